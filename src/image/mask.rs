@@ -1,0 +1,146 @@
+//! Which pixels to keep, at one bit each.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Role, Sample, Source, ensure_fits_in_memory, with_sample_type};
+use crate::Result;
+
+/// A yes or no for each pixel of an image.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Mask {
+    width: usize,
+    height: usize,
+    /// Pixel `y * width + x` is that bit. One spare word lets any 64 bits be read as two words.
+    words: Vec<u64>,
+}
+
+impl Mask {
+    /// A mask that keeps no pixel yet.
+    pub fn empty(width: usize, height: usize) -> Self {
+        Self { width, height, words: vec![0; (width * height).div_ceil(64) + 1] }
+    }
+
+    /// A mask that keeps the pixels for which `keep(x, y)` holds.
+    pub fn from_fn(width: usize, height: usize, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
+        let mut mask = Self::empty(width, height);
+        for y in 0..height {
+            for x in 0..width {
+                let pixel = y * width + x;
+                mask.words[pixel / 64] |= u64::from(keep(x, y)) << (pixel % 64);
+            }
+        }
+        mask
+    }
+
+    /// A mask that keeps the pixels where an image is not zero: in its palette index if it has one,
+    /// else in any channel but alpha. A wholly transparent pixel is never kept.
+    pub fn from_source(source: &dyn Source) -> Result<Self> {
+        let info = source.info();
+        ensure_fits_in_memory((info.width as u64).saturating_mul(info.height as u64) / 8)?;
+        let index = info.position_of(Role::PaletteIndex);
+        let alpha = info.position_of(Role::Alpha).filter(|_| index.is_none() && info.channels.len() > 1);
+        let deciding: Vec<usize> = match index {
+            Some(index) => vec![index],
+            None => (0..info.channels.len()).filter(|&channel| Some(channel) != alpha).collect(),
+        };
+        let words: Vec<AtomicU64> =
+            Self::empty(info.width, info.height).words.into_iter().map(AtomicU64::new).collect();
+        source.read(info.bounds(), &|chunk| {
+            let Some(chunk) = chunk.crop(info.bounds()) else { return Ok(()) };
+            let view = chunk.view;
+            for (y, x) in (0..view.height()).flat_map(|y| (0..view.width()).step_by(64).map(move |x| (y, x))) {
+                let length = 64.min(view.width() - x);
+                let not_zero = |channel| {
+                    with_sample_type!(view.sample_type(), T => {
+                        not_zero_bits(&view.samples::<T>()[view.index(x, y, channel)..], view.pixel_stride(), length)
+                    })
+                };
+                let bits = deciding.iter().fold(0, |bits, &channel| bits | not_zero(channel));
+                let pixel = (chunk.y + y) * info.width + chunk.x + x;
+                let shifted = u128::from(bits & alpha.map_or(u64::MAX, not_zero)) << (pixel % 64);
+                words[pixel / 64].fetch_or(shifted as u64, Ordering::Relaxed);
+                words[pixel / 64 + 1].fetch_or((shifted >> 64) as u64, Ordering::Relaxed);
+            }
+            Ok(())
+        })?;
+        Ok(Self {
+            width: info.width,
+            height: info.height,
+            words: words.into_iter().map(AtomicU64::into_inner).collect(),
+        })
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// Also keeps `columns` of row `y`. What lies outside the mask is ignored.
+    pub fn keep_span(&mut self, y: usize, columns: std::ops::Range<usize>) {
+        if y >= self.height {
+            return;
+        }
+        let (mut pixel, end) = (y * self.width + columns.start, y * self.width + columns.end.min(self.width));
+        while pixel < end {
+            let length = (64 - pixel % 64).min(end - pixel);
+            self.words[pixel / 64] |= u64::MAX >> (64 - length) << (pixel % 64);
+            pixel += length;
+        }
+    }
+
+    /// Whether the pixel is kept. None outside the mask is.
+    pub fn keeps(&self, x: usize, y: usize) -> bool {
+        x < self.width && y < self.height && self.bits_from(x, y) & 1 == 1
+    }
+
+    /// The bits of 64 pixels in reading order, the one at `x`, `y` lowest.
+    #[inline]
+    pub(crate) fn bits_from(&self, x: usize, y: usize) -> u64 {
+        let pixel = y * self.width + x;
+        let pair = u128::from(self.words[pixel / 64]) | u128::from(self.words[pixel / 64 + 1]) << 64;
+        (pair >> (pixel % 64)) as u64
+    }
+}
+
+fn not_zero_bits<T: Sample>(samples: &[T], stride: usize, length: usize) -> u64 {
+    (0..length).fold(0, |bits, at| bits | u64::from(samples[at * stride] != T::zeroed()) << at)
+}
+
+impl std::fmt::Debug for Mask {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Mask({} × {})", self.width, self.height)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::image::View;
+
+    #[test]
+    fn spans_and_images_set_the_same_bits_as_a_function() {
+        let (width, height) = (131, 5);
+        let inside = |x: usize, y: usize| (y * 7..width - y).contains(&x);
+        let wanted = Mask::from_fn(width, height, inside);
+
+        let mut spans = Mask::empty(width, height);
+        (0..height).for_each(|y| spans.keep_span(y, y * 7..width - y));
+        assert_eq!(spans, wanted);
+
+        let samples: Vec<f32> =
+            (0..width * height).map(|i| if inside(i % width, i / width) { 0.1 } else { -0.0 }).collect();
+        assert_eq!(Mask::from_source(&View::interleaved(&samples, width, height, 1).unwrap()).unwrap(), wanted);
+    }
+
+    #[test]
+    fn a_painted_rgba_mask_keeps_neither_opaque_black_nor_transparent_white() {
+        let samples: [u8; 12] = [0, 0, 0, 255, 255, 255, 255, 0, 0, 9, 0, 255];
+        let mask = Mask::from_source(&View::interleaved(&samples, 3, 1, 4).unwrap()).unwrap();
+        assert_eq!([0, 1, 2].map(|x| mask.keeps(x, 0)), [false, false, true]);
+    }
+}

@@ -1,0 +1,7 @@
+//! Exact image histograms.
+
+pub mod decode;
+mod error;
+pub mod image;
+
+pub use error::{Error, Result};
