@@ -15,6 +15,9 @@ pub enum Error {
         /// What is wrong with the file.
         cause: String,
     },
+    /// The file is not an image in any known format, so a survey of a folder may pass over it.
+    #[error("not an image in a known format")]
+    NotAnImage,
     /// The file may be sound, but is of a kind that is not read.
     #[error("{0}")]
     Unsupported(String),
