@@ -101,7 +101,7 @@ pub fn ensure_fits_in_memory(bytes: u64) -> Result<()> {
     if bytes <= 64 << 20 {
         return Ok(());
     }
-    let mut system = sysinfo::System::new();
+    let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
     system.refresh_memory();
     let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
     let free = system.available_memory().min(in_container.unwrap_or(u64::MAX));
