@@ -1,0 +1,116 @@
+//! JPEG 2000, as a JP2 file or a bare codestream.
+
+use std::sync::Arc;
+
+use hayro_jpeg2000::{ColorSpace, DecodeError, DecodeSettings, DecoderContext, Image};
+
+use super::channels::{self, CMYK, integer_type, picture};
+use super::fault::{damage, damaged, unsupported};
+use super::input::Input;
+use super::page::{Page, Stack};
+use super::stream::{Packing, zeroed};
+use crate::image::{ImageInfo, Role, Sample, ensure_fits_in_memory, with_sample_type};
+use crate::{Error, Result};
+
+/// The decoder works in `f32`.
+const MOST_EXACT_BITS: u32 = 24;
+
+/// The bit depth and sign of a channel.
+#[derive(Clone, Copy)]
+struct Depth {
+    bits: u32,
+    signed: bool,
+}
+
+impl Depth {
+    fn from_byte(byte: u8) -> Self {
+        Self { bits: u32::from(byte & 0x7f) + 1, signed: byte >= 0x80 }
+    }
+}
+
+pub fn open(input: Input) -> Result<Stack> {
+    let bytes = Arc::new(input.to_vec()?);
+    let (image, depths) = (parse(&bytes)?, depths(&bytes).ok_or_else(|| damage("its size marker is missing"))?);
+    let (bits, signed) =
+        (depths.iter().map(|depth| depth.bits).max().unwrap_or(0), depths.iter().any(|depth| depth.signed));
+    let mixed_signs = signed && depths.iter().any(|depth| !depth.signed);
+    let Some(sample_type) = integer_type(bits + u32::from(mixed_signs), signed).filter(|_| bits <= MOST_EXACT_BITS)
+    else {
+        unsupported!("JPEG 2000 files with {bits} bits a sample are not read")
+    };
+    let mut info = picture(image.width() as usize, image.height() as usize, sample_type, depths.len());
+    // A bare codestream does not say what its components are, and the crate takes four for CMYK.
+    if matches!(image.color_space(), ColorSpace::CMYK) && bytes.starts_with(b"\0") {
+        channels::name(&mut info, CMYK);
+    }
+    if image.has_alpha() {
+        channels::assign(&mut info, depths.len() - 1, Role::Alpha);
+    }
+    for (channel, depth) in info.channels.iter_mut().zip(&depths) {
+        channels::declare(channel, sample_type, depth.bits + u32::from(signed && !depth.signed));
+    }
+    drop(image);
+    Stack::new(1, move |_| {
+        let (bytes, depths, described) = (bytes.clone(), depths.clone(), info.clone());
+        Page::held(info.clone(), Packing { planar: true, ..Packing::of(&info) }, move || {
+            decode(&bytes, &described, &depths)
+        })
+    })
+}
+
+fn parse(bytes: &[u8]) -> Result<Image<'_>> {
+    Image::new(bytes, &DecodeSettings { strict: true, ..DecodeSettings::default() }).map_err(explain)
+}
+
+/// The depths of the palette's columns, or else of the components. The crate does not tell their signs.
+fn depths(bytes: &[u8]) -> Option<Vec<Depth>> {
+    let find = |within: &[u8], marker: &[u8]| within.windows(marker.len()).position(|window| window == marker);
+    let start = if bytes.starts_with(b"\0") { find(bytes, b"jp2c\xff\x4f\xff\x51").map(|at| at + 4) } else { Some(0) };
+    let (boxes, codestream) = bytes.split_at(start.or_else(|| find(bytes, b"\xff\x4f\xff\x51"))?);
+    let depths: Vec<&u8> = match find(boxes, b"pclr").filter(|_| find(boxes, b"cmap").is_some()) {
+        Some(at) => boxes.get(at + 7..)?.iter().take((*boxes.get(at + 6)?).into()).collect(),
+        None => {
+            let components = u16::from_be_bytes(*codestream.get(40..)?.first_chunk()?);
+            codestream[42..].iter().step_by(3).take(components.into()).collect()
+        }
+    };
+    Some(depths.into_iter().copied().map(Depth::from_byte).collect())
+}
+
+fn decode(bytes: &[u8], info: &ImageInfo, depths: &[Depth]) -> Result<Vec<u8>> {
+    let pixels = info.width * info.height;
+    // The coefficients, a tile of samples and the image, as floats.
+    ensure_fits_in_memory((pixels * depths.len()) as u64 * 12 + info.bytes())?;
+    let (image, mut context) = (parse(bytes)?, DecoderContext::default());
+    let decoded = image.decode(&mut context).map_err(explain)?;
+    let components = decoded.components();
+    let matches = |at: usize| {
+        components[at].samples().len() == pixels && u32::from(components[at].bit_depth()) == depths[at].bits
+    };
+    if components.len() != depths.len() || !(0..depths.len()).all(matches) {
+        damaged!("its components differ from what its header says");
+    }
+    let mut planes = zeroed(info.bytes())?;
+    for ((plane, component), depth) in
+        planes.chunks_exact_mut(pixels * info.sample_type.bytes()).zip(components).zip(depths)
+    {
+        // The decoder shifts signed components up as if they were unsigned.
+        let (top, shift) = ((1i64 << depth.bits) - 1, i64::from(depth.signed) << (depth.bits - 1));
+        with_sample_type!(info.sample_type, T => {
+            for (target, &sample) in plane.chunks_exact_mut(size_of::<T>()).zip(component.samples()) {
+                let value = ((f64::from(sample) + 0.5) as i64).clamp(0, top) - shift;
+                target.copy_from_slice(bytemuck::bytes_of(&T::from_raw(value as u64)));
+            }
+        });
+    }
+    Ok(planes)
+}
+
+fn explain(error: DecodeError) -> Error {
+    match error.to_string() {
+        cause if cause.contains("unsupported") => {
+            Error::Unsupported(format!("this kind of JPEG 2000 is not read: {cause}"))
+        }
+        cause => damage(cause),
+    }
+}

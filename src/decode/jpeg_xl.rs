@@ -1,0 +1,109 @@
+//! JPEG XL. Each shown frame of an animation is a page.
+
+use std::sync::{Arc, LazyLock};
+
+use half::f16;
+use jxl_oxide::image::BitDepth;
+use jxl_oxide::{JxlImage, JxlThreadPool};
+
+use super::channels::{self, CMYK, integer_type};
+use super::fault::{self, damage, damaged, unsupported};
+use super::input::Input;
+use super::page::{Page, Stack};
+use super::stream::{Packing, zeroed};
+use crate::Result;
+use crate::image::{ImageInfo, Orientation, Role, Sample, SampleType, ensure_fits_in_memory, with_sample_type};
+
+/// The decoder gives integers as `f32` fractions of their range, which tell this many bits apart.
+const MOST_EXACT_BITS: u32 = 22;
+
+/// Threads of the decoder's own, so that its panics on them stay unprinted.
+static THREADS: LazyLock<JxlThreadPool> = LazyLock::new(|| {
+    let pool = rayon::ThreadPoolBuilder::new().start_handler(|_| _ = fault::set_quiet(true)).panic_handler(drop);
+    pool.build().map_or_else(|_| JxlThreadPool::none(), |pool| JxlThreadPool::with_rayon_thread_pool(Arc::new(pool)))
+});
+
+pub fn open(input: Input) -> Result<Stack> {
+    let mut image = JxlImage::builder().pool(THREADS.clone()).read(input.reader()).map_err(damage)?;
+    if !image.is_loading_done() {
+        damaged!("it ends early");
+    }
+    image.set_render_spot_color(false);
+    let (info, depths) = describe(&image)?;
+    let image = Arc::new(image);
+    Stack::new(image.num_loaded_keyframes(), move |index| {
+        let (image, described, depths) = (image.clone(), info.clone(), depths.clone());
+        let packing = Packing { planar: true, ..Packing::of(&info) };
+        Page::held(info.clone(), packing, move || decode(&image, index, &described, &depths))
+    })
+}
+
+fn describe(image: &JxlImage) -> Result<(ImageInfo, Vec<BitDepth>)> {
+    let (header, format) = (image.image_header(), image.pixel_format());
+    let metadata = &header.metadata;
+    let mut roles = if format.is_grayscale() { vec![Role::Gray] } else { vec![Role::Red, Role::Green, Role::Blue] };
+    let (colours, mut depths) = (roles.len(), vec![metadata.bit_depth; roles.len()]);
+    for extra in &metadata.ec_info {
+        roles.push(if extra.is_alpha() && !roles.contains(&Role::Alpha) { Role::Alpha } else { Role::Other });
+        depths.push(extra.bit_depth);
+    }
+    let is_integer = |depth: &BitDepth| matches!(depth, BitDepth::IntegerSample { .. });
+    let is_half = |depth: &BitDepth| matches!(depth, BitDepth::FloatSample { bits_per_sample: 16, exp_bits: 5 });
+    let bits = depths.iter().filter(|depth| is_integer(depth)).map(|depth| depth.bits_per_sample()).max().unwrap_or(0);
+    if bits > MOST_EXACT_BITS {
+        unsupported!("JPEG XL files with {bits}-bit integers are not read");
+    }
+    let floats = if depths.iter().all(is_half) { SampleType::F16 } else { SampleType::F32 };
+    let sample_type = integer_type(bits, false).filter(|_| depths.iter().all(is_integer)).unwrap_or(floats);
+
+    let mut info = ImageInfo::with_roles(header.size.width as usize, header.size.height as usize, sample_type, &roles);
+    info.orientation = Orientation::from_exif(metadata.orientation as u16);
+    if format.has_black() {
+        channels::name(&mut info, &CMYK[..3]);
+    }
+    for (channel, extra) in info.channels[colours..].iter_mut().zip(&metadata.ec_info) {
+        if !extra.name.is_empty() {
+            channel.name = extra.name.to_string();
+        } else if extra.is_black() {
+            channel.name = CMYK[3].to_owned();
+        }
+    }
+    for (channel, depth) in info.channels.iter_mut().zip(&depths) {
+        channels::declare(channel, sample_type, depth.bits_per_sample());
+    }
+    Ok((info, depths))
+}
+
+fn decode(image: &JxlImage, frame: usize, info: &ImageInfo, depths: &[BitDepth]) -> Result<Vec<u8>> {
+    let ImageInfo { width, height, sample_type, orientation, .. } = *info;
+    // The decoder's working copies and its result, as floats.
+    ensure_fits_in_memory((width * height * depths.len().max(3)) as u64 * 12 + info.bytes())?;
+    let shown = image.render_frame(frame).map_err(damage)?.image_planar();
+    if shown.len() != depths.len() {
+        damaged!("a frame has {} channels, not {}", shown.len(), depths.len());
+    }
+    let mut planes = zeroed(info.bytes())?;
+    for ((plane, shown), depth) in planes.chunks_exact_mut(width * height * sample_type.bytes()).zip(&shown).zip(depths)
+    {
+        // The decoder has stood the picture upright; regions and masks are on the stored grid.
+        let stored = (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).map(|(x, y)| {
+            let (x, y) = if orientation.transpose { (y, x) } else { (x, y) };
+            let x = if orientation.flip_x { shown.width() - 1 - x } else { x };
+            let y = if orientation.flip_y { shown.height() - 1 - y } else { y };
+            let value = shown.buf()[y * shown.width() + x];
+            let BitDepth::IntegerSample { bits_per_sample } = *depth else { return value };
+            (f64::from(value.clamp(0.0, 1.0)) * f64::from((1u32 << bits_per_sample) - 1) + 0.5) as u32 as f32
+        });
+        with_sample_type!(sample_type, T => {
+            for (target, value) in plane.chunks_exact_mut(size_of::<T>()).zip(stored) {
+                let raw = match T::TYPE {
+                    SampleType::F16 => f16::from_f32(value).to_raw(),
+                    SampleType::F32 => value.to_raw(),
+                    _ => value as u64,
+                };
+                target.copy_from_slice(bytemuck::bytes_of(&T::from_raw(raw)));
+            }
+        });
+    }
+    Ok(planes)
+}

@@ -1,0 +1,343 @@
+//! Finds a page's strips or tiles, and opens each as a stream of rows.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::sync::Arc;
+
+use tiff_reader::constants::TAG_JPEG_TABLES;
+use tiff_reader::{Ifd, TiffFile};
+
+use super::describe::PHOTOMETRIC_YCBCR;
+use super::{explain, fax, metadata, predictor};
+use crate::decode::codecs::{Embedded, Lzw, PackBits};
+use crate::decode::fault::{damage, damaged, unsupported};
+use crate::decode::input::Input;
+use crate::decode::jpeg::Jpeg;
+use crate::decode::page::check_size;
+use crate::decode::stream::{ByteOrder, Grid, Packing, Plain, Rows, to_native, zeroed};
+use crate::image::{ImageInfo, Number, Rect, Sample, Sink, with_sample_type};
+use crate::{Error, Result};
+
+pub const JPEG: u16 = 7;
+
+/// Blocks that are left out cost the file nothing, so only this keeps a false size from taking hours.
+const LARGEST_ABSENT_BLOCK: usize = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Codec {
+    None,
+    Fax,
+    Lzw,
+    Jpeg,
+    Deflate,
+    PackBits,
+    Lerc,
+    Xz,
+    Zstd,
+    /// Each block is an image file: WebP, PNG, JPEG XL or JPEG 2000.
+    File,
+}
+
+impl Codec {
+    fn of(compression: u16) -> Result<Self> {
+        Ok(match compression {
+            1 => Self::None,
+            2..=4 => Self::Fax,
+            5 => Self::Lzw,
+            JPEG => Self::Jpeg,
+            8 | 32946 => Self::Deflate,
+            32773 => Self::PackBits,
+            34887 => Self::Lerc,
+            34925 => Self::Xz,
+            34926 | 50000 => Self::Zstd,
+            33005 | 34712 | 34927 | 34933 | 50001 | 50002 | 52546 => Self::File,
+            6 => unsupported!("TIFF files with old-style JPEG compression are not read"),
+            other => unsupported!("TIFF files with compression {other} are not read"),
+        })
+    }
+
+    /// About what a decoder holds for a block that decodes to `block_bytes`.
+    fn memory(self, block_bytes: usize) -> usize {
+        match self {
+            Self::None | Self::PackBits => 64 << 10,
+            Self::Lzw | Self::Deflate => 512 << 10,
+            Self::Fax | Self::Xz | Self::Zstd => block_bytes.min(16 << 20),
+            Self::Jpeg => block_bytes,
+            Self::Lerc | Self::File => block_bytes.saturating_mul(4),
+        }
+    }
+}
+
+/// The stored data of one page.
+pub struct Blocks {
+    file: Arc<TiffFile>,
+    directory: usize,
+    input: Input,
+    codec: Codec,
+    grid: Grid,
+    offsets: Vec<u64>,
+    lengths: Vec<u64>,
+    /// All rows at once, if they lie uncompressed one after the other.
+    plain: Option<Plain>,
+}
+
+impl Blocks {
+    /// `behind` counts the planes to skip, in a stack whose planes share the directory.
+    pub fn new(file: &Arc<TiffFile>, directory: usize, input: &Input, packing: Packing, behind: usize) -> Result<Self> {
+        let ifd = &file.ifds()[directory];
+        let codec = Codec::of(ifd.compression())?;
+        let image = Rect::new(0, 0, ifd.width() as usize, ifd.height() as usize);
+        let (block_width, block_height) = match ifd.tile_width().zip(ifd.tile_height()) {
+            Some((width, height)) => (width as usize, height as usize),
+            None => (image.width, image.height.min(ifd.rows_per_strip().wrapping_sub(1) as usize + 1)),
+        };
+        check_size(block_width, block_height, packing.channels)
+            .map_err(|_| damage("its tiles have no possible size"))?;
+        if codec == Codec::Fax && (packing.bits, packing.pixel_samples()) != (1, 1) {
+            damaged!("it is fax-compressed, but has more than one bit a pixel");
+        }
+        let decoder_bytes = codec.memory(packing.row_bytes(block_width) * block_height);
+        let mut grid = Grid { packing, image, block_width, block_height, padded: true, decoder_bytes };
+
+        let offsets = ifd.tile_offsets().or_else(|| ifd.strip_offsets()).unwrap_or_default();
+        let needed = grid.blocks() * grid.packing.planes();
+        if offsets.len() < needed {
+            damaged!(
+                "{} × {} pixels need {needed} strips or tiles, but it has {}",
+                image.width,
+                image.height,
+                offsets.len()
+            );
+        }
+        let mut lengths = ifd.tile_byte_counts().or_else(|| ifd.strip_byte_counts()).unwrap_or_default();
+        // Some writers leave out the lengths, or write 0; the decoder then finds the end.
+        lengths.resize(offsets.len(), 0);
+        lengths
+            .iter_mut()
+            .zip(&offsets)
+            .filter(|(length, offset)| **length == 0 && **offset != 0)
+            .for_each(|(length, _)| *length = u64::MAX);
+        // The crate's own LERC decoder interleaves the planes.
+        grid.packing.planar &= codec != Codec::Lerc;
+
+        let mut blocks =
+            Self { file: file.clone(), directory, input: input.clone(), codec, grid, offsets, lengths, plain: None };
+        blocks.check_predictor()?;
+        if blocks.is_plain() {
+            let packing = Packing { order: blocks.order(), ..blocks.grid.packing.clone() };
+            let skipped = (packing.stored_bytes(image.width, image.height) as u64).saturating_mul(behind as u64);
+            let size = ImageInfo::new(image.width, image.height, packing.sample_type, 1);
+            blocks.plain = Some(Plain::new(&size, packing, input, blocks.offsets[0].saturating_add(skipped))?);
+        } else if behind > 0 {
+            unsupported!("compressed TIFF stacks that have one directory for all planes are not read");
+        }
+        Ok(blocks)
+    }
+
+    pub fn read(&self, area: Rect, sink: &Sink<'_>) -> Result<()> {
+        match &self.plain {
+            Some(plain) => plain.read(area, sink),
+            None => self.grid.read(area, sink, |plane, block| self.open(plane, block)),
+        }
+    }
+
+    fn ifd(&self) -> &Ifd {
+        &self.file.ifds()[self.directory]
+    }
+
+    fn order(&self) -> ByteOrder {
+        match self.file.byte_order() {
+            tiff_reader::ByteOrder::LittleEndian => ByteOrder::Little,
+            tiff_reader::ByteOrder::BigEndian => ByteOrder::Big,
+        }
+    }
+
+    /// As in libtiff, only the general-purpose compressions have a predictor.
+    fn predictor(&self) -> u16 {
+        match self.codec {
+            Codec::Lzw | Codec::Deflate | Codec::Xz | Codec::Zstd => self.ifd().predictor(),
+            _ => 1,
+        }
+    }
+
+    fn check_predictor(&self) -> Result<()> {
+        let Packing { bits, sample_type, .. } = self.grid.packing;
+        match self.predictor() {
+            1 => Ok(()),
+            2 if bits == sample_type.bits() => Ok(()),
+            3 if sample_type.is_float() => Ok(()),
+            other => unsupported!("TIFF files with predictor {other} on {bits}-bit samples are not read"),
+        }
+    }
+
+    fn is_plain(&self) -> bool {
+        let Grid { packing, image, block_width, .. } = &self.grid;
+        let mut next = self.offsets[0];
+        let follows = |at: usize| {
+            let bytes = (packing.row_bytes(image.width) * self.grid.place(at % self.grid.blocks()).height) as u64;
+            let expected = std::mem::replace(&mut next, self.offsets[at].saturating_add(bytes));
+            self.offsets[at] == expected && self.lengths[at] >= bytes
+        };
+        self.codec == Codec::None
+            && *block_width == image.width
+            && self.ifd().fill_order() != 2
+            && packing.bits != 24
+            && (0..self.grid.blocks() * packing.planes()).all(follows)
+    }
+
+    fn open(&self, plane: usize, block: usize) -> Result<Box<dyn Rows + '_>> {
+        let (at, place) = (plane * self.grid.blocks() + block, self.grid.place(block));
+        if self.lengths[at] == 0 {
+            return self.absent(place);
+        }
+        let stored = self.input.part(self.offsets[at], self.lengths[at]);
+        let bytes = || -> Box<dyn BufRead> {
+            match self.ifd().fill_order() {
+                2 => Box::new(BufReader::new(ReversedBits(stored.cursor()))),
+                _ => Box::new(stored.reader()),
+            }
+        };
+        let decompressed: Box<dyn Read> = match self.codec {
+            Codec::None => bytes(),
+            Codec::Fax => fax::open(self.ifd(), bytes(), place)?,
+            Codec::Lzw => Box::new(Lzw::new(bytes())?),
+            Codec::Deflate => Box::new(sirocco::inflate::Reader::new(sirocco::Format::Zlib, bytes())),
+            Codec::PackBits => Box::new(PackBits::new(bytes())),
+            Codec::Xz => Box::new(lzma_rust2::XzReader::new(bytes(), false)),
+            Codec::Zstd => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes()).map_err(damage)?),
+            Codec::Jpeg => return self.jpeg(&stored, place),
+            Codec::Lerc => return self.lerc(place),
+            Codec::File => return self.embedded(stored.to_vec()?, place),
+        };
+        Ok(Box::new(Decompressed { bytes: decompressed, blocks: self }))
+    }
+
+    /// GDAL leaves out blocks that hold nothing but the nodata value, or 0 if there is none.
+    fn absent(&self, place: Rect) -> Result<Box<dyn Rows>> {
+        let packing = &self.grid.packing;
+        if packing.row_bytes(place.width) * place.height > LARGEST_ABSENT_BLOCK {
+            return Err(Error::Limit(format!(
+                "an empty strip or tile is past the limit of {} MB",
+                LARGEST_ABSENT_BLOCK >> 20
+            )));
+        }
+        let value = metadata::nodata(self.ifd()).unwrap_or(Number::Int(0));
+        let sample = with_sample_type!(packing.sample_type, T => {
+            let key = packing.sample_type.keys_equal_to(value).map(|keys| *keys.end());
+            // Every bit set is a NaN.
+            let fallback = T::from_raw(if T::TYPE.is_float() { u64::MAX } else { 0 });
+            bytemuck::bytes_of(&key.map_or(fallback, T::from_key)).to_vec()
+        });
+        if packing.bits != packing.sample_type.bits() && sample.iter().any(|&byte| byte != 0) {
+            unsupported!("sparse TIFF files with packed samples and a nodata value are not read");
+        }
+        Ok(Box::new(Filled(if sample.iter().all(|&byte| byte == 0) { vec![0] } else { sample })))
+    }
+
+    fn jpeg(&self, stored: &Input, place: Rect) -> Result<Box<dyn Rows>> {
+        let mut bytes = stored.to_vec()?;
+        // The shared tables are a JPEG stream of their own, whose end gives way to the block's start.
+        let tables = self.ifd().tag(TAG_JPEG_TABLES).and_then(|tag| tag.value.as_bytes()).unwrap_or_default();
+        if let Some(tables) = tables.strip_suffix(b"\xff\xd9") {
+            bytes.splice(..bytes.len().min(2), tables.iter().copied());
+        }
+        let packing = &self.grid.packing;
+        if packing.bits != 8 {
+            return self.embedded(bytes, place);
+        }
+        let jpeg = Jpeg::new(bytes, self.ifd().photometric_interpretation() == Some(PHOTOMETRIC_YCBCR))?;
+        let found = &jpeg.info;
+        if (found.width, found.channels.len(), found.sample_type.bits()) != (place.width, packing.pixel_samples(), 8) {
+            damaged!("a JPEG strip or tile has rows of {} pixels of {} channels", found.width, found.channels.len());
+        }
+        Ok(Box::new(jpeg))
+    }
+
+    fn embedded(&self, bytes: Vec<u8>, place: Rect) -> Result<Box<dyn Rows>> {
+        let Packing { sample_type, bits, .. } = self.grid.packing;
+        if bits != sample_type.bits() {
+            unsupported!(
+                "TIFF files with {bits}-bit samples and compression {} are not read",
+                self.ifd().compression()
+            );
+        }
+        let channels = self.grid.packing.pixel_samples();
+        let rows = Embedded { width: place.width, height: place.height, channels, sample_type }.decode(bytes)?;
+        Ok(Box::new(Cursor::new(rows)))
+    }
+
+    fn lerc(&self, place: Rect) -> Result<Box<dyn Rows>> {
+        let (packing, width) = (&self.grid.packing, place.width.min(self.grid.image.width - place.x));
+        let rows =
+            self.file.read_window_bytes(self.directory, place.y, place.x, place.height, width).map_err(explain)?;
+        if rows.len() != packing.stored_bytes(width, place.height) {
+            unsupported!("TIFF files with packed samples and LERC compression are not read");
+        }
+        let mut padded = zeroed(packing.stored_bytes(place.width, place.height) as u64)?;
+        let pairs =
+            padded.chunks_exact_mut(packing.row_bytes(place.width)).zip(rows.chunks_exact(packing.row_bytes(width)));
+        pairs.for_each(|(padded, row)| padded[..row.len()].copy_from_slice(row));
+        Ok(Box::new(Cursor::new(padded)))
+    }
+}
+
+/// Decompressed bytes, which still have the file's byte order and predictor.
+struct Decompressed<'a> {
+    bytes: Box<dyn Read>,
+    blocks: &'a Blocks,
+}
+
+impl Rows for Decompressed<'_> {
+    fn fill(&mut self, rows: &mut [u8]) -> Result<()> {
+        self.bytes.read_exact(rows)?;
+        let (packing, order, predictor) = (&self.blocks.grid.packing, self.blocks.order(), self.blocks.predictor());
+        let (size, samples) = (packing.sample_type.bytes(), packing.pixel_samples());
+        for row in rows.chunks_exact_mut(packing.row_bytes(self.blocks.grid.block_width)) {
+            if predictor == 3 {
+                let (bits, order) = (packing.bits as u16, self.blocks.file.byte_order());
+                tiff_reader::filters::fix_endianness_and_predict(row, bits, samples as u16, order, 3)
+                    .map_err(explain)?;
+            } else if packing.bits == packing.sample_type.bits() {
+                to_native(row, size, order);
+            } else if packing.bits == 24 && order == ByteOrder::Little {
+                // Of the packed depths, only this one follows the file's byte order.
+                row.chunks_exact_mut(3).for_each(<[u8]>::reverse);
+            }
+            if predictor == 2 {
+                predictor::accumulate(row, size, samples);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, padding: u64) -> Result<()> {
+        if matches!(self.blocks.codec, Codec::Deflate | Codec::Xz) { self.bytes.finish(padding) } else { Ok(()) }
+    }
+}
+
+/// Rows that repeat one sample.
+struct Filled(Vec<u8>);
+
+impl Rows for Filled {
+    fn fill(&mut self, rows: &mut [u8]) -> Result<()> {
+        match self.0[..] {
+            [byte] => rows.fill(byte),
+            _ => rows.iter_mut().zip(self.0.iter().cycle()).for_each(|(target, &byte)| *target = byte),
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _padding: u64) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Bytes that are stored with their lowest bit first.
+struct ReversedBits<R>(R);
+
+impl<R: Read> Read for ReversedBits<R> {
+    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(target)?;
+        target[..count].iter_mut().for_each(|byte| *byte = byte.reverse_bits());
+        Ok(count)
+    }
+}

@@ -1,0 +1,132 @@
+//! What GDAL, ImageJ, OME, MetaMorph and tifffile add to TIFF. Text that does not parse is passed over.
+
+use roxmltree::{Document, Node};
+use tiff_reader::Ifd;
+
+use super::text;
+use crate::decode::channels;
+use crate::image::{Calibration, ChannelInfo, ImageInfo, Number, Role};
+
+const TAG_IMAGE_DESCRIPTION: u16 = 270;
+const TAG_METAMORPH_PLANES: u16 = 33629;
+const TAG_GDAL_METADATA: u16 = 42112;
+const TAG_GDAL_NODATA: u16 = 42113;
+
+pub fn nodata(ifd: &Ifd) -> Option<Number> {
+    text(ifd, TAG_GDAL_NODATA)?.parse().ok()
+}
+
+/// Takes over the nodata value, and each band's name, colour, scale, offset and unit.
+pub fn apply_gdal(ifd: &Ifd, info: &mut ImageInfo) {
+    info.nodata = nodata(ifd);
+    let Some(Ok(document)) = text(ifd, TAG_GDAL_METADATA).map(Document::parse) else { return };
+    let mut names = Vec::new();
+    for item in document.descendants().filter(|node| node.has_tag_name("Item")) {
+        let band = item.attribute("sample").and_then(|band| band.parse::<usize>().ok());
+        let (Some(band), Some(value)) = (band.filter(|&band| band < info.channels.len()), item.text()) else {
+            continue;
+        };
+        let channel = &mut info.channels[band];
+        match (item.attribute("role"), value.trim().parse::<f64>()) {
+            (Some("description"), _) => names.push((band, value)),
+            (Some("scale"), Ok(scale)) => calibration(channel).scale = scale,
+            (Some("offset"), Ok(offset)) => calibration(channel).offset = offset,
+            (Some("unittype"), _) => calibration(channel).unit = Some(value.to_owned()),
+            (Some("colorinterp"), _) => {
+                let roles = [("red", Role::Red), ("green", Role::Green), ("blue", Role::Blue), ("alpha", Role::Alpha)];
+                if let Some(&(_, role)) = roles.iter().find(|(name, _)| name.eq_ignore_ascii_case(value)) {
+                    channels::assign(info, band, role);
+                }
+            }
+            _ => {}
+        }
+    }
+    names.into_iter().for_each(|(band, name)| info.channels[band].name = name.to_owned());
+    for channel in &mut info.channels {
+        channel.calibration.take_if(|calibration| *calibration == UNCALIBRATED);
+    }
+}
+
+const UNCALIBRATED: Calibration = Calibration { scale: 1.0, offset: 0.0, unit: None };
+
+fn calibration(channel: &mut ChannelInfo) -> &mut Calibration {
+    channel.calibration.get_or_insert(UNCALIBRATED)
+}
+
+fn imagej_field<'a>(ifd: &'a Ifd, name: &str) -> Option<&'a str> {
+    let description = text(ifd, TAG_IMAGE_DESCRIPTION).filter(|text| text.starts_with("ImageJ="))?;
+    description.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// The number of planes in a stack that has one directory, and its other planes straight after the first.
+/// ImageJ writes stacks over 4 GB that way, MetaMorph all of them, and tifffile on request.
+pub fn planes_behind(ifd: &Ifd) -> usize {
+    let imagej = || imagej_field(ifd, "images")?.parse().ok();
+    let metamorph = || ifd.tag(TAG_METAMORPH_PLANES).map(|tag| tag.count);
+    let tifffile = || {
+        let description: serde_json::Value = serde_json::from_str(text(ifd, TAG_IMAGE_DESCRIPTION)?).ok()?;
+        description["truncated"].as_bool().filter(|&truncated| truncated)?;
+        let mut shape = description["shape"].as_array()?.iter();
+        let samples = shape.try_fold(1u64, |product, length| product.checked_mul(length.as_u64()?))?;
+        let plane = [ifd.width(), ifd.height(), ifd.samples_per_pixel().into()];
+        plane.into_iter().try_fold(samples, |planes, length| planes.checked_div(length.into()))
+    };
+    imagej().or_else(metamorph).or_else(tifffile).map_or(1, |planes: u64| planes.max(1) as usize)
+}
+
+/// What the first directory says about all pages.
+pub struct FileMetadata {
+    calibration: Option<Calibration>,
+    /// Each page's channel name, where OME gives one.
+    names: Vec<Option<String>>,
+}
+
+impl FileMetadata {
+    pub fn read(first: &Ifd, pages: usize) -> Self {
+        Self { calibration: imagej_calibration(first), names: ome_names(first, pages).unwrap_or_default() }
+    }
+
+    pub fn apply(&self, page: usize, info: &mut ImageInfo) {
+        if let [channel] = &mut info.channels[..] {
+            channel.calibration = channel.calibration.take().or_else(|| self.calibration.clone());
+            if let Some(Some(name)) = self.names.get(page) {
+                channel.name.clone_from(name);
+            }
+        }
+    }
+}
+
+/// ImageJ's calibration function 0 is a straight line. It also stands for signed 16-bit samples.
+fn imagej_calibration(ifd: &Ifd) -> Option<Calibration> {
+    imagej_field(ifd, "cf").filter(|&function| function == "0")?;
+    let [offset, scale] = ["c0", "c1"].map(|name| imagej_field(ifd, name)?.parse().ok());
+    Some(Calibration { scale: scale?, offset: offset?, unit: imagej_field(ifd, "vunit").map(str::to_owned) })
+}
+
+/// Names are given only when the planes fill the file's pages in their declared order.
+fn ome_names(ifd: &Ifd, pages: usize) -> Option<Vec<Option<String>>> {
+    let document = Document::parse(text(ifd, TAG_IMAGE_DESCRIPTION).filter(|text| text.contains("<OME"))?).ok()?;
+    let number = |node: Node<'_, '_>, name: &str| node.attribute(name)?.parse::<usize>().ok();
+    let mut names = Vec::new();
+    for pixels in document.descendants().filter(|node| node.has_tag_name("Pixels")) {
+        let channels: Vec<_> = pixels.children().filter(|node| node.has_tag_name("Channel")).collect();
+        let (mut planes, mut channel_step) = (1usize, 1);
+        let mut steps = Vec::new();
+        for axis in pixels.attribute("DimensionOrder")?.strip_prefix("XY")?.chars() {
+            steps.push((format!("First{axis}"), planes));
+            let length = if axis == 'C' { channels.len() } else { number(pixels, &format!("Size{axis}"))? };
+            channel_step = if axis == 'C' { planes } else { channel_step };
+            planes = planes.checked_mul(length).filter(|&planes| planes <= pages - names.len())?;
+        }
+        let in_order = |data: Node<'_, '_>| {
+            let offsets = steps.iter().map(|(name, step)| number(data, name).unwrap_or(0).saturating_mul(*step));
+            offsets.fold(names.len(), usize::saturating_add) == number(data, "IFD").unwrap_or(0)
+        };
+        if !pixels.children().filter(|node| node.has_tag_name("TiffData")).all(in_order) {
+            return None;
+        }
+        let name = |plane: usize| channels[plane / channel_step % channels.len()].attribute("Name").map(str::to_owned);
+        names.extend((0..planes).map(|plane| name(plane).filter(|name| !name.is_empty())));
+    }
+    (names.len() == pages).then_some(names)
+}
