@@ -103,6 +103,16 @@ impl ImageFile {
     }
 }
 
+impl crate::image::Stack for ImageFile {
+    fn pages(&self) -> usize {
+        self.pages()
+    }
+
+    fn page(&self, index: usize) -> Result<Box<dyn Source + '_>> {
+        self.page(index)
+    }
+}
+
 impl std::fmt::Debug for ImageFile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("ImageFile").field("format", &self.format).field("pages", &self.pages()).finish()

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Role, Sample, Source, ensure_fits_in_memory, with_sample_type};
+use super::{Rect, Role, Sample, Source, ensure_fits_in_memory, with_sample_type};
 use crate::Result;
 
 /// A yes or no for each pixel of an image.
@@ -98,9 +98,22 @@ impl Mask {
         x < self.width && y < self.height && self.bits_from(x, y) & 1 == 1
     }
 
+    /// Writes the bits of `area`, row after row with no gaps, into zeroed words with one to spare.
+    pub(crate) fn copy_bits(&self, area: Rect, words: &mut [u64]) {
+        let (rows, length) =
+            if area.width == self.width { (1, area.pixels() as usize) } else { (area.height, area.width) };
+        for (row, x) in (0..rows).flat_map(|row| (0..length).step_by(64).map(move |x| (row, x))) {
+            let bits = self.bits_from(area.x + x, area.y + row) & u64::MAX >> (64 - (length - x).min(64));
+            let pixel = row * length + x;
+            let shifted = u128::from(bits) << (pixel % 64);
+            words[pixel / 64] |= shifted as u64;
+            words[pixel / 64 + 1] |= (shifted >> 64) as u64;
+        }
+    }
+
     /// The bits of 64 pixels in reading order, the one at `x`, `y` lowest.
     #[inline]
-    pub(crate) fn bits_from(&self, x: usize, y: usize) -> u64 {
+    fn bits_from(&self, x: usize, y: usize) -> u64 {
         let pixel = y * self.width + x;
         let pair = u128::from(self.words[pixel / 64]) | u128::from(self.words[pixel / 64 + 1]) << 64;
         (pair >> (pixel % 64)) as u64

@@ -7,6 +7,7 @@ mod owned;
 mod rect;
 mod sample;
 mod source;
+mod stack;
 mod view;
 
 pub use info::{Calibration, ChannelInfo, ImageInfo, MAX_CHANNELS, Orientation, Role};
@@ -17,4 +18,5 @@ pub use rect::Rect;
 pub(crate) use sample::with_sample_type;
 pub use sample::{Sample, SampleType};
 pub use source::{Chunk, Sink, Source, Watched};
+pub use stack::{Pool, Stack};
 pub use view::{Layout, View};

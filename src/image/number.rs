@@ -28,6 +28,14 @@ impl Number {
         }
     }
 
+    pub(crate) fn without_negative_zero(self) -> Self {
+        match self {
+            Self::Int(_) => self,
+            Self::F32(value) => Self::F32(value + 0.0),
+            Self::F64(value) => Self::F64(value + 0.0),
+        }
+    }
+
     /// The largest integer that is not above this number.
     pub fn floor(self) -> i128 {
         match self {

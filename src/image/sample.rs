@@ -132,10 +132,21 @@ impl SampleType {
         self.max_key() - largest..=largest
     }
 
+    /// The keys of all values but NaN.
     #[inline(always)]
-    pub(crate) const fn is_nan_key(self, key: u64) -> bool {
-        let finite = self.finite_keys();
-        self.is_float() && (key < *finite.start() - 1 || key > *finite.end() + 1)
+    pub(crate) const fn number_keys(self) -> RangeInclusive<u64> {
+        let (finite, infinities) = (self.finite_keys(), self.is_float() as u64);
+        *finite.start() - infinities..=*finite.end() + infinities
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_nan_key(self, key: u64) -> bool {
+        !self.number_keys().contains(&key)
+    }
+
+    /// The bits that every sample flips to become its key, and those that a negative one flips too.
+    pub(crate) const fn key_flips(self) -> [u64; 2] {
+        [self.key_of_bits(0), if self.is_float() { self.max_key() >> 1 } else { 0 }]
     }
 
     /// The lowest key whose value is `bound` or more; one past [`Self::max_key`] if there is none.

@@ -150,6 +150,11 @@ impl<'a> View<'a> {
         if self.bytes.is_empty() { &[] } else { bytemuck::cast_slice(self.bytes) }
     }
 
+    /// As [`View::samples`], in bytes.
+    pub(crate) fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// The bytes of row `y`: of all channels if interleaved, else of the channel `plane`.
     pub(crate) fn row_bytes(&self, y: usize, plane: usize) -> &'a [u8] {
         let size = self.sample_type.bytes();

@@ -1,0 +1,117 @@
+//! The edges of a histogram's bins, exactly as they are exported.
+
+use std::sync::Arc;
+
+use crate::image::{Number, SampleType};
+
+/// A sample `v` is in bin `i` when `edge[i] <= v < edge[i + 1]`. Neighbouring edges may be equal.
+#[derive(Clone, Debug)]
+pub struct Edges {
+    pub(super) spacing: Spacing,
+}
+
+/// Evenly spaced integer edges are worked out when read, since there may be 2^24 of them.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Spacing {
+    /// `low + i * width`, but no further than `end`.
+    Stepped {
+        low: i128,
+        width: i128,
+        bins: usize,
+        end: i128,
+    },
+    /// `low + ceil(i * values / bins)`.
+    Divided {
+        low: i128,
+        values: i128,
+        bins: usize,
+    },
+    Integers(Arc<[i128]>),
+    Floats {
+        edges: Arc<[f64]>,
+        single_precision: bool,
+        closed: bool,
+    },
+}
+
+impl Edges {
+    /// The number of bins, which is one less than the number of edges.
+    pub fn bins(&self) -> usize {
+        match &self.spacing {
+            Spacing::Stepped { bins, .. } | Spacing::Divided { bins, .. } => *bins,
+            Spacing::Integers(edges) => edges.len() - 1,
+            Spacing::Floats { edges, .. } => edges.len() - 1,
+        }
+    }
+
+    /// Edge `index`, from 0 to [`Edges::bins`].
+    ///
+    /// # Panics
+    /// If there is no such edge.
+    #[inline]
+    pub fn get(&self, index: usize) -> Number {
+        assert!(index <= self.bins(), "edge {index} of {} bins", self.bins());
+        match self.spacing {
+            Spacing::Stepped { low, width, end, .. } => Number::Int(end.min(low + index as i128 * width)),
+            Spacing::Divided { low, values, bins } => {
+                Number::Int(low + (index as u128 * values as u128).div_ceil(bins as u128) as i128)
+            }
+            Spacing::Integers(ref edges) => Number::Int(edges[index]),
+            Spacing::Floats { ref edges, single_precision: true, .. } => Number::F32(edges[index] as f32),
+            Spacing::Floats { ref edges, .. } => Number::F64(edges[index]),
+        }
+    }
+
+    /// The first edge.
+    pub fn first(&self) -> Number {
+        self.get(0)
+    }
+
+    /// The last edge.
+    pub fn last(&self) -> Number {
+        self.get(self.bins())
+    }
+
+    /// All edges in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Number> + ExactSizeIterator + '_ {
+        (0..self.bins() + 1).map(|index| self.get(index))
+    }
+
+    /// Whether the last bin also holds its upper edge, as it does for floats unless the end is open.
+    pub fn is_closed(&self) -> bool {
+        matches!(self.spacing, Spacing::Floats { closed: true, .. })
+    }
+
+    /// The bin that holds `value`, if one does.
+    pub fn bin_of(&self, value: Number) -> Option<usize> {
+        if !(value >= self.first() && (value < self.last() || self.is_closed() && value == self.last())) {
+            return None;
+        }
+        let (mut low, mut high) = (0, self.bins() - 1);
+        while low < high {
+            let middle = (low + high).div_ceil(2);
+            if self.get(middle) <= value { low = middle } else { high = middle - 1 }
+        }
+        Some(low)
+    }
+
+    /// The lowest key that lies past `index` bins. It may be one more than the type's largest key.
+    #[inline]
+    pub(crate) fn key_bound(&self, index: usize, sample_type: SampleType) -> u128 {
+        let edge = self.get(index);
+        let past_closed_end = index == self.bins() && self.is_closed();
+        sample_type.first_key_from(if past_closed_end { edge.to_f64().next_up().into() } else { edge })
+    }
+}
+
+impl PartialEq for Edges {
+    fn eq(&self, other: &Self) -> bool {
+        self.spacing == other.spacing || self.is_closed() == other.is_closed() && self.iter().eq(other.iter())
+    }
+}
+
+impl serde::Serialize for Edges {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}

@@ -1,0 +1,115 @@
+//! The one traversal of the CPU: whatever the layout and filter, counters get plain runs of samples.
+
+use super::derive::derive_block;
+use super::isa::{Isa, Upcoming};
+use super::select::{self, Keep};
+use crate::image::{Chunk, SampleType, View};
+use crate::request::{Filter, KeySpan, Signal};
+
+pub(super) const MOST_BLOCK_PIXELS: usize = 8192;
+
+/// A block's stored samples stay in the nearest cache while each lane picks out its own.
+const BLOCK_BYTES: usize = 24 << 10;
+
+/// At most [`MOST_BLOCK_PIXELS`] samples of one signal, none of them excluded.
+#[derive(Clone, Copy)]
+pub(super) struct Block<'a> {
+    /// Aligned for the signal's value type.
+    pub bytes: &'a [u8],
+    /// This lane's share of the next block.
+    pub upcoming: Upcoming,
+}
+
+/// Room for a block of samples of any type.
+#[derive(Default)]
+pub(super) struct Buffer(Vec<Line>);
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Line([u8; 64]);
+
+impl Buffer {
+    /// At least `bytes`, and a line more, so that vector code may store past the end.
+    pub fn room(&mut self, bytes: usize) -> &mut [u8] {
+        let lines = bytes.div_ceil(64) + 1;
+        if self.0.len() < lines {
+            self.0.resize(lines, Line([0; 64]));
+        }
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+pub(super) struct BlockReader {
+    isa: Isa,
+    gathered: [Buffer; 3],
+    derived: Buffer,
+    kept: Buffer,
+}
+
+impl BlockReader {
+    pub fn new(isa: Isa) -> Self {
+        Self { isa, gathered: Default::default(), derived: Buffer::default(), kept: Buffer::default() }
+    }
+
+    /// Calls `visit` with each signal's index and samples. A signal comes with whether to drop nodata.
+    pub fn read(
+        &mut self,
+        part: Chunk<'_>,
+        filter: &Filter,
+        signals: &[(Signal, bool)],
+        visit: &mut dyn FnMut(usize, Block<'_>),
+    ) {
+        let pixel_bytes = part.view.pixel_stride() * part.view.sample_type().bytes();
+        let block_pixels = (BLOCK_BYTES / pixel_bytes / 256 * 256).clamp(512, MOST_BLOCK_PIXELS);
+        let mut blocks = part.area().parts(block_pixels).filter_map(|area| part.crop(area)).peekable();
+        while let Some(block) = blocks.next() {
+            let next = blocks.peek().map_or(block.view, |next| next.view);
+            self.read_block(block, next, filter, signals, visit);
+        }
+    }
+
+    fn read_block(
+        &mut self,
+        block: Chunk<'_>,
+        next: View<'_>,
+        filter: &Filter,
+        signals: &[(Signal, bool)],
+        visit: &mut dyn FnMut(usize, Block<'_>),
+    ) {
+        let (isa, view, stored) = (self.isa, block.view, block.view.sample_type());
+        let pixels = view.width() * view.height();
+        let mut keep = filter.mask.as_ref().map(|mask| Keep::from_mask(mask, block.area()));
+        if let (Some(alpha), Some(zero)) = (filter.alpha, KeySpan::equal_to(0.into(), stored)) {
+            let alphas = select::gather(isa, view, alpha, &mut self.gathered[0]);
+            keep.get_or_insert_with(|| Keep::all(pixels)).drop_where(isa, alphas, stored, zero);
+        }
+        if keep.as_ref().is_some_and(|keep| keep.count() == 0) {
+            return;
+        }
+        for (index, &(signal, drop_nodata)) in signals.iter().enumerate() {
+            let mut sources = [&[][..]; 3];
+            for ((source, &channel), buffer) in sources.iter_mut().zip(signal.sources()).zip(&mut self.gathered) {
+                *source = select::gather(isa, view, channel, buffer);
+            }
+            let without_nodata = filter.nodata.filter(|_| drop_nodata).map(|nodata| {
+                let mut keep = keep.clone().unwrap_or_else(|| Keep::all(pixels));
+                sources.iter().for_each(|source| keep.drop_where(isa, source, stored, nodata));
+                keep
+            });
+            let mut bytes = match signal {
+                Signal::Stored(_) => sources[0],
+                Signal::Derived(derived, _) => derive_block(isa, derived, stored, sources, &mut self.derived),
+            };
+            if let Some(keep) = without_nodata.as_ref().or(keep.as_ref()).filter(|keep| keep.count() < pixels) {
+                bytes = keep.compact(isa, bytes, signal.value_type(stored), &mut self.kept);
+            }
+            visit(index, Block { bytes, upcoming: share_of(next, signal.sources()[0], stored) });
+        }
+    }
+}
+
+/// A channel's own plane, or as much of the interleaved pixels as one channel takes.
+fn share_of(next: View<'_>, channel: usize, stored: SampleType) -> Upcoming {
+    let share = if next.pixel_stride() == 1 { next.channel_stride() } else { next.width() * next.height() };
+    Upcoming::at(next.row_bytes(0, 0), channel * share * stored.bytes())
+}

@@ -1,0 +1,118 @@
+//! One worker's count of one lane, by the cheapest route that its table allows.
+
+use super::blocks::{Block, Buffer};
+use super::classify::{Outside, classify};
+use super::counters::{ByteCounter, SlotCounter};
+use super::isa::Isa;
+use crate::binning::{EdgeTable, Guess, Table};
+use crate::histogram::add_counts;
+
+/// From here on, a 16-bit lane is cheaper to count by value and sort into its runs afterwards.
+const BY_VALUE_FROM_PIXELS: u64 = 1 << 18;
+
+/// Buffers that a worker's lanes take turns to use.
+#[derive(Default)]
+pub(super) struct Scratch {
+    runs: Buffer,
+    narrow_runs: Buffer,
+    queues: Buffer,
+}
+
+pub(super) enum LaneCounter<'a> {
+    ByteValues(ByteCounter),
+    WordValues(SlotCounter),
+    FewRuns(Isa, &'a EdgeTable, Outside, ByteCounter),
+    ManyRuns(Isa, &'a EdgeTable, Outside, SlotCounter),
+}
+
+impl<'a> LaneCounter<'a> {
+    pub fn new(table: &'a Table, pixels: u64, isa: Isa) -> Self {
+        let Table::Edges(table) = table else {
+            return match table.sample_type().bytes() {
+                1 => Self::ByteValues(ByteCounter::new(isa)),
+                _ => Self::WordValues(SlotCounter::new(1 << 16)),
+            };
+        };
+        let has_few_runs = table.starts.len() <= 256;
+        let needs_no_stores = has_few_runs && isa.is_avx512() && matches!(table.guess, Guess::Scaled { .. });
+        if table.sample_type.bytes() == 2 && pixels >= BY_VALUE_FROM_PIXELS && !needs_no_stores {
+            Self::WordValues(SlotCounter::new(1 << 16))
+        } else if has_few_runs {
+            Self::FewRuns(isa, table, [0; 3], ByteCounter::new(isa))
+        } else {
+            Self::ManyRuns(isa, table, [0; 3], SlotCounter::new(table.starts.len()))
+        }
+    }
+
+    pub fn add(&mut self, block: Block<'_>, scratch: &mut Scratch) {
+        match self {
+            Self::ByteValues(counter) => counter.add(block, &mut scratch.queues),
+            Self::WordValues(counter) => counter.add::<u16>(bytemuck::cast_slice(block.bytes), block.upcoming),
+            Self::FewRuns(isa, table, outside, counter) => {
+                let runs = runs_of(*isa, table, block, outside, &mut scratch.runs);
+                let bytes = &mut scratch.narrow_runs.room(runs.len())[..runs.len()];
+                isa.run(
+                    #[inline(always)]
+                    || bytes.iter_mut().zip(runs).for_each(|(byte, &run)| *byte = run as u8),
+                );
+                counter.add(Block { bytes, ..block }, &mut scratch.queues);
+            }
+            Self::ManyRuns(isa, table, outside, counter) => {
+                counter.add(runs_of(*isa, table, block, outside, &mut scratch.runs), block.upcoming);
+            }
+        }
+    }
+}
+
+fn runs_of<'a>(
+    isa: Isa,
+    table: &EdgeTable,
+    block: Block<'_>,
+    outside: &mut Outside,
+    buffer: &'a mut Buffer,
+) -> &'a [u32] {
+    let samples = block.bytes.len() / table.sample_type.bytes();
+    let runs = &mut bytemuck::cast_slice_mut(buffer.room(4 * samples))[..samples];
+    classify(isa, table, block.bytes, block.upcoming, runs, outside);
+    runs
+}
+
+/// Adds all workers' counts of one lane to the totals of its table's slots.
+pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounter<'a>>, totals: &mut [u64]) {
+    let mut by_value = Vec::new();
+    for counter in counters {
+        match (counter, table) {
+            (LaneCounter::ByteValues(counter), _) => add_counts(totals, &counter.finish()),
+            (LaneCounter::WordValues(counter), Table::Values(_)) => counter.add_to(totals),
+            (LaneCounter::WordValues(counter), Table::Edges(_)) => {
+                by_value.resize(1 << 16, 0);
+                counter.add_to(&mut by_value);
+            }
+            (LaneCounter::FewRuns(_, table, outside, counter), _) => {
+                add_counts(&mut totals[1..=table.starts.len()], &counter.finish());
+                move_outside(outside, totals);
+            }
+            (LaneCounter::ManyRuns(_, table, outside, counter), _) => {
+                counter.add_to(&mut totals[1..=table.starts.len()]);
+                move_outside(outside, totals);
+            }
+        }
+    }
+    if let (Table::Edges(table), false) = (table, by_value.is_empty()) {
+        let mut slot = 0;
+        Table::Values(table.sample_type).for_each_counted(&by_value, |key, count| {
+            slot += table.starts[slot..].iter().take_while(|&&start| start <= key).count();
+            let is_inside = (table.starts[0]..=table.last).contains(&key);
+            totals[if is_inside { slot } else { table.slot_of(key) }] += count;
+        });
+    }
+}
+
+/// Samples outside the table were counted in its first run.
+fn move_outside([below, above, nan]: Outside, totals: &mut [u64]) {
+    let end = totals.len();
+    totals[1] -= below + above + nan;
+    totals[0] += below;
+    totals[end - 2] += above;
+    totals[end - 1] += nan;
+}

@@ -1,0 +1,131 @@
+//! Picks samples out of a block: one channel from among several, and the kept from among the excluded.
+
+use super::blocks::{Buffer, MOST_BLOCK_PIXELS};
+use super::isa::Isa;
+use super::word::{Keying, Word, with_word};
+use crate::image::{Mask, Rect, Sample, SampleType, View};
+use crate::request::KeySpan;
+
+/// One channel of `view` as a plain run. Samples that already are one are not copied.
+pub(super) fn gather<'a>(isa: Isa, view: View<'a>, channel: usize, buffer: &'a mut Buffer) -> &'a [u8] {
+    let (size, stride) = (view.sample_type().bytes(), view.pixel_stride());
+    let is_one_run = view.height() == 1 || view.row_stride() == view.width() * stride;
+    let (runs, run_pixels) = if is_one_run { (1, view.width() * view.height()) } else { (view.height(), view.width()) };
+    let run = |y| &view.bytes()[view.index(0, y, channel) * size..][..((run_pixels - 1) * stride + 1) * size];
+    if is_one_run && stride == 1 {
+        return run(0);
+    }
+    let out = buffer.room(runs * run_pixels * size);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(picker) = super::avx512::Picker::new(isa, size, stride) {
+        (0..runs).for_each(|y| picker.pick(run(y), &mut out[y * run_pixels * size..]));
+        return &out[..runs * run_pixels * size];
+    }
+    for (y, out) in out.chunks_exact_mut(run_pixels * size).take(runs).enumerate() {
+        with_word!(view.sample_type(), W => pick::<W>(isa, bytemuck::cast_slice(run(y)), stride, bytemuck::cast_slice_mut(out)));
+    }
+    &out[..runs * run_pixels * size]
+}
+
+/// Copies every `stride`-th sample; `samples` ends with the last of them.
+fn pick<W: Word>(isa: Isa, samples: &[W], stride: usize, out: &mut [W]) {
+    #[inline(always)]
+    fn every<W: Word>(samples: &[W], stride: usize, out: &mut [W]) {
+        out.iter_mut().zip(samples.chunks_exact(stride)).for_each(|(out, pixel)| *out = pixel[0]);
+        out[out.len() - 1] = samples[samples.len() - 1];
+    }
+    // A stride that the compiler knows turns into shuffles.
+    isa.run(
+        #[inline(always)]
+        || match stride {
+            1 => out.copy_from_slice(samples),
+            2 => every(samples, 2, out),
+            3 => every(samples, 3, out),
+            4 => every(samples, 4, out),
+            _ => every(samples, stride, out),
+        },
+    );
+}
+
+/// A bit for each pixel of a block, set while the pixel is kept.
+#[derive(Clone)]
+pub(super) struct Keep([u64; MOST_BLOCK_PIXELS / 64 + 1]);
+
+impl Keep {
+    pub fn all(pixels: usize) -> Self {
+        let mut keep = Self([0; _]);
+        keep.0[..pixels / 64].fill(u64::MAX);
+        keep.0[pixels / 64] = (1 << (pixels % 64)) - 1;
+        keep
+    }
+
+    pub fn from_mask(mask: &Mask, area: Rect) -> Self {
+        let mut keep = Self([0; _]);
+        mask.copy_bits(area, &mut keep.0);
+        keep
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// Stops keeping the pixels whose sample is in `span`.
+    pub fn drop_where(&mut self, isa: Isa, bytes: &[u8], sample_type: SampleType, span: KeySpan) {
+        with_word!(sample_type, W => {
+            let keying = Keying::<W>::of(sample_type);
+            let (first, extra) = (W::from_raw(span.first), W::from_raw(span.extra));
+            let samples: &[W] = bytemuck::cast_slice(bytes);
+            self.drop_words(isa, samples, #[inline(always)] |word| keying.key(word).wrapping_sub(first) <= extra);
+        });
+    }
+
+    fn drop_words<W: Word>(&mut self, isa: Isa, samples: &[W], is_dropped: impl Fn(W) -> bool) {
+        #[inline(always)]
+        fn bits<W: Word>(group: &[W], is_dropped: &impl Fn(W) -> bool) -> u64 {
+            let mut flags = [0u8; 64];
+            flags.iter_mut().zip(group).for_each(|(flag, &word)| *flag = is_dropped(word).into());
+            // The multiplication moves the low bit of each of eight bytes into the top byte.
+            let packed = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
+        }
+        isa.run(
+            #[inline(always)]
+            || {
+                let (groups, rest) = samples.as_chunks::<64>();
+                for (word, group) in self.0.iter_mut().zip(groups) {
+                    *word &= !bits(group, &is_dropped);
+                }
+                self.0[groups.len()] &= !bits(rest, &is_dropped);
+            },
+        );
+    }
+
+    /// The samples of the kept pixels.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn compact<'a>(&self, isa: Isa, bytes: &[u8], sample_type: SampleType, buffer: &'a mut Buffer) -> &'a [u8] {
+        let out = buffer.room(bytes.len());
+        #[cfg(target_arch = "x86_64")]
+        if let Some(length) = super::avx512::compress(isa, bytes, sample_type.bytes(), &self.0, out) {
+            return &out[..length];
+        }
+        let kept = with_word!(sample_type, W => self.compact_words::<W>(bytemuck::cast_slice(bytes), bytemuck::cast_slice_mut(out)));
+        &out[..kept * sample_type.bytes()]
+    }
+
+    fn compact_words<W: Word>(&self, samples: &[W], out: &mut [W]) -> usize {
+        let mut kept = 0;
+        for (group, mut bits) in samples.chunks(64).zip(self.0) {
+            if bits == u64::MAX {
+                out[kept..kept + 64].copy_from_slice(group);
+                kept += 64;
+                continue;
+            }
+            while bits != 0 {
+                out[kept] = group[bits.trailing_zeros() as usize];
+                kept += 1;
+                bits &= bits - 1;
+            }
+        }
+        kept
+    }
+}

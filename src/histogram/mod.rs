@@ -1,0 +1,140 @@
+//! Counts as plain data. Threads, chunks, pages and files all merge by adding them.
+
+mod values;
+
+pub(crate) use values::ValueCounts;
+
+use crate::Result;
+use crate::binning::Edges;
+use crate::error::refuse;
+use crate::image::{Number, SampleType};
+
+/// One channel's bins, and the tally of every pixel that is in none of them.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Histogram {
+    /// The channel's name.
+    pub name: String,
+    /// One more than there are counts.
+    pub edges: Edges,
+    /// The samples in each bin.
+    pub counts: Vec<u64>,
+    /// Samples under the first edge, −∞ included.
+    pub below: u64,
+    /// Samples past the last bin, +∞ included.
+    pub above: u64,
+    /// Samples that are not a number.
+    pub nan: u64,
+    /// Pixels that the mask, the nodata value or transparency took out.
+    pub excluded: u64,
+}
+
+/// One bin of a [`Histogram`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bin {
+    /// The lowest value inside.
+    pub lower: Number,
+    /// The next bin's lower edge.
+    pub upper: Number,
+    /// The samples inside.
+    pub count: u64,
+}
+
+impl Histogram {
+    /// The samples that are in a bin.
+    pub fn counted(&self) -> u64 {
+        self.counts.iter().sum()
+    }
+
+    /// Every pixel of the region: the counted ones and the four tallies.
+    pub fn pixels(&self) -> u64 {
+        self.counted() + self.below + self.above + self.nan + self.excluded
+    }
+
+    /// The bins in order.
+    pub fn bins(&self) -> impl Iterator<Item = Bin> + '_ {
+        let mut upper = self.edges.first();
+        self.counts.iter().enumerate().map(move |(index, &count)| {
+            let lower = std::mem::replace(&mut upper, self.edges.get(index + 1));
+            Bin { lower, upper, count }
+        })
+    }
+
+    /// For each bin, the samples in it and in the bins before it.
+    pub fn cumulative(&self) -> Vec<u64> {
+        let mut totals = self.counts.clone();
+        crate::scan::inclusive(&mut totals);
+        totals
+    }
+
+    /// Adds the counts and tallies of a histogram with the same edges.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.edges != other.edges {
+            let describe = |edges: &Edges| format!("{} bins from {} to {}", edges.bins(), edges.first(), edges.last());
+            refuse!(
+                "channel {} has other edges ({}, against {}); count both with the same range and bins",
+                other.name,
+                describe(&other.edges),
+                describe(&self.edges)
+            );
+        }
+        add_counts(&mut self.counts, &other.counts);
+        self.below += other.below;
+        self.above += other.above;
+        self.nan += other.nan;
+        self.excluded += other.excluded;
+        Ok(())
+    }
+
+    /// Moves the samples below and above the range into the end bins.
+    pub fn clamp(&mut self) {
+        let last = self.counts.len() - 1;
+        self.counts[0] += std::mem::take(&mut self.below);
+        self.counts[last] += std::mem::take(&mut self.above);
+    }
+}
+
+/// Makes a histogram from counted keys, which must come in ascending order.
+pub(crate) struct Folder {
+    histogram: Histogram,
+    sample_type: SampleType,
+    /// How many edges the latest key has passed, and the key at which the next is passed.
+    passed: usize,
+    next_bound: u128,
+}
+
+impl Folder {
+    /// All `pixels` start as excluded, and each that is added stops being so.
+    pub fn new(name: &str, edges: &Edges, sample_type: SampleType, pixels: u64) -> Self {
+        let counts = vec![0; edges.bins()];
+        let histogram =
+            Histogram { name: name.into(), edges: edges.clone(), counts, below: 0, above: 0, nan: 0, excluded: pixels };
+        Self { histogram, sample_type, passed: 0, next_bound: edges.key_bound(0, sample_type) }
+    }
+
+    #[inline]
+    pub fn add(&mut self, key: u64, count: u64) {
+        let Histogram { edges, counts, below, above, nan, excluded, .. } = &mut self.histogram;
+        *excluded = excluded.saturating_sub(count);
+        if self.sample_type.is_nan_key(key) {
+            *nan += count;
+            return;
+        }
+        while u128::from(key) >= self.next_bound {
+            self.passed += 1;
+            self.next_bound =
+                if self.passed > counts.len() { u128::MAX } else { edges.key_bound(self.passed, self.sample_type) };
+        }
+        match self.passed.checked_sub(1) {
+            None => *below += count,
+            Some(bin) => *counts.get_mut(bin).unwrap_or(above) += count,
+        }
+    }
+
+    pub fn finish(self) -> Histogram {
+        self.histogram
+    }
+}
+
+pub(crate) fn add_counts<T: Copy + Into<u64>>(totals: &mut [u64], counts: &[T]) {
+    totals.iter_mut().zip(counts).for_each(|(total, &count)| *total += count.into());
+}
