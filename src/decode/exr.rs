@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use exr::block::UncompressedBlock;
 use exr::block::reader::{ChunksReader, Reader};
+use exr::compression::Compression;
 use exr::math::Vec2;
 use exr::meta::attribute::SampleType as Stored;
 use exr::meta::header::Header;
@@ -72,6 +73,10 @@ impl Part {
         }
         let Vec2(width, height) = header.max_block_pixel_size();
         let block_bytes = (width.min(info.width) * height.min(info.height)).saturating_mul(stored.len() * 16);
+        // The B44 decoder fills its output before it looks at its input, which is at least an eleventh as large.
+        if matches!(header.compression, Compression::B44 | Compression::B44A) {
+            input.whole_part(0, info.bounds().pixels().saturating_mul(stored.len() as u64 * 2) / 11)?;
+        }
         ensure_fits_in_memory(block_bytes as u64)?;
         Ok(Self { input: input.clone(), index, info, positions, block_bytes })
     }

@@ -1,5 +1,6 @@
 //! JPEG 2000, as a JP2 file or a bare codestream.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use hayro_jpeg2000::{ColorSpace, DecodeError, DecodeSettings, DecoderContext, Image};
@@ -29,8 +30,17 @@ impl Depth {
 }
 
 pub fn open(input: Input) -> Result<Stack> {
-    let bytes = Arc::new(input.to_vec()?);
-    let (image, depths) = (parse(&bytes)?, depths(&bytes).ok_or_else(|| damage("its size marker is missing"))?);
+    let mut bytes = input.to_vec()?;
+    let (codestream, depths) = depths(&bytes).ok_or_else(|| damage("its size marker is missing"))?;
+    if !has_every_tile(&bytes[codestream..]).unwrap_or(false) {
+        damaged!("it ends early, or lacks some of its tiles");
+    }
+    // The crate insists on a colour space, which multispectral bands do not have.
+    if depths.len() > CMYK.len() + 1 {
+        bytes.drain(..codestream);
+    }
+    let bytes = Arc::new(bytes);
+    let image = parse(&bytes)?;
     let (bits, signed) =
         (depths.iter().map(|depth| depth.bits).max().unwrap_or(0), depths.iter().any(|depth| depth.signed));
     let mixed_signs = signed && depths.iter().any(|depth| !depth.signed);
@@ -62,8 +72,9 @@ fn parse(bytes: &[u8]) -> Result<Image<'_>> {
     Image::new(bytes, &DecodeSettings { strict: true, ..DecodeSettings::default() }).map_err(explain)
 }
 
-/// The depths of the palette's columns, or else of the components. The crate does not tell their signs.
-fn depths(bytes: &[u8]) -> Option<Vec<Depth>> {
+/// Where the codestream starts, and the depths of the palette's columns or else of the components.
+/// The crate does not tell their signs.
+fn depths(bytes: &[u8]) -> Option<(usize, Vec<Depth>)> {
     let find = |within: &[u8], marker: &[u8]| within.windows(marker.len()).position(|window| window == marker);
     let start = if bytes.starts_with(b"\0") { find(bytes, b"jp2c\xff\x4f\xff\x51").map(|at| at + 4) } else { Some(0) };
     let (boxes, codestream) = bytes.split_at(start.or_else(|| find(bytes, b"\xff\x4f\xff\x51"))?);
@@ -74,7 +85,36 @@ fn depths(bytes: &[u8]) -> Option<Vec<Depth>> {
             codestream[42..].iter().step_by(3).take(components.into()).collect()
         }
     };
-    Some(depths.into_iter().copied().map(Depth::from_byte).collect())
+    Some((boxes.len(), depths.into_iter().copied().map(Depth::from_byte).collect()))
+}
+
+/// Whether a codestream has a part of each tile, and its end marker. The decoder leaves missing tiles blank.
+fn has_every_tile(codestream: &[u8]) -> Option<bool> {
+    const START_OF_TILE: usize = 0xff90;
+    const END: usize = 0xffd9;
+    let field = |at: usize, size: usize| {
+        Some(codestream.get(at..at + size)?.iter().fold(0, |value, &byte| value << 8 | usize::from(byte)))
+    };
+    let tiles_along = |axis: usize| {
+        let length = field(8 + axis, 4)?.checked_sub(field(32 + axis, 4)?)?;
+        Some(length.div_ceil(field(24 + axis, 4)?.max(1)))
+    };
+    let (mut at, mut tiles) = (2, HashSet::new());
+    loop {
+        match field(at, 2)? {
+            END => break,
+            START_OF_TILE => {
+                tiles.insert(field(at + 4, 2)?);
+                at += match field(at + 6, 4)? {
+                    // The last part may leave out its length. Coded data never holds the end marker's bytes.
+                    0 => codestream[at..].windows(2).rposition(|pair| pair == b"\xff\xd9")?,
+                    length => length,
+                };
+            }
+            _ => at += 2 + field(at + 2, 2)?,
+        }
+    }
+    Some(tiles.len() == tiles_along(0)?.checked_mul(tiles_along(4)?)?)
 }
 
 fn decode(bytes: &[u8], info: &ImageInfo, depths: &[Depth]) -> Result<Vec<u8>> {

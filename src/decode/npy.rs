@@ -30,6 +30,12 @@ pub fn open(input: Input) -> Result<Stack> {
     {
         damaged!("its header claims more than {MOST_HEADER_BYTES} bytes");
     }
+    // Parsing takes twice as long for each level of brackets, and a plain array's header opens only two.
+    let text = input.part(10, MOST_HEADER_BYTES.into()).to_vec()?;
+    let length = usize::from(u16::from_le_bytes([start[8], start[9]]));
+    if text.iter().take(length).filter(|byte| b"{[(".contains(byte)).count() > 8 {
+        unsupported!("arrays of records are not read");
+    }
     let mut reader = input.cursor();
     let header = NpyHeader::from_reader(&mut reader)?;
     let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();

@@ -24,7 +24,7 @@ pub fn is_pnm(head: &[u8]) -> bool {
 }
 
 pub fn open(input: Input) -> Result<Stack> {
-    let mut words = Words::new(&input);
+    let mut words = Words::new(&input, u16::MAX);
     let mut images = Vec::new();
     loop {
         let header = Header::read(&mut words)?;
@@ -54,10 +54,12 @@ pub fn open(input: Input) -> Result<Stack> {
 
 fn text_page(kind: u8, info: ImageInfo, text: Input) -> Result<Page> {
     let (packing, bounds) = (Packing::of(&info), info.bounds());
+    let declared = info.channels[0].declared.clone().unwrap_or(info.sample_type.range_of_bits(64));
+    let maxval = *declared.end() as u16;
     // Every sample takes at least a byte.
     text.whole_part(0, bounds.pixels() * packing.channels as u64)?;
     Page::streamed(info, move |area, sink| {
-        let mut words = Words::new(&text);
+        let mut words = Words::new(&text, maxval);
         Delivery::new(&packing, area, sink).overlapped(bounds, |band| match (kind, packing.sample_type) {
             (b'1', _) => band.iter_mut().try_for_each(|sample| words.bit().map(|bit| *sample = bit)),
             (_, SampleType::U8) => band.iter_mut().try_for_each(|sample| words.parse().map(|value| *sample = value)),
@@ -132,11 +134,12 @@ impl Header {
 struct Words {
     reader: Reader,
     word: String,
+    maxval: u16,
 }
 
 impl Words {
-    fn new(input: &Input) -> Self {
-        Self { reader: input.reader(), word: String::new() }
+    fn new(input: &Input, maxval: u16) -> Self {
+        Self { reader: input.reader(), word: String::new(), maxval }
     }
 
     /// Moves to the start of the next word, and returns its first byte.
@@ -154,10 +157,18 @@ impl Words {
     fn next(&mut self) -> Result<&str> {
         self.skip_blanks()?;
         self.word.clear();
-        // A word that the end of the file cuts off may be half a number.
-        while let [byte] = super::codecs::read_array(&mut self.reader)?
-            && !byte.is_ascii_whitespace()
-        {
+        loop {
+            let Some(&byte) = self.reader.fill_buf()?.first() else {
+                // The end of the file may have cut a number short, unless another digit would make it too large.
+                match self.word.parse::<u16>() {
+                    Ok(value) if value == 0 || value > self.maxval / 10 => break,
+                    _ => damaged!("it ends early, or has no line break after its last number"),
+                }
+            };
+            self.reader.consume(1);
+            if byte.is_ascii_whitespace() {
+                break;
+            }
             if byte == b'#' {
                 self.reader.skip_until(b'\n')?;
                 break;

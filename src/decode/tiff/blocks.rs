@@ -11,7 +11,7 @@ use super::{explain, fax, metadata, predictor};
 use crate::decode::codecs::{Embedded, Lzw, PackBits};
 use crate::decode::fault::{damage, damaged, unsupported};
 use crate::decode::input::Input;
-use crate::decode::jpeg::Jpeg;
+use crate::decode::jpeg::{self, Jpeg};
 use crate::decode::page::check_size;
 use crate::decode::stream::{ByteOrder, Grid, Packing, Plain, Rows, to_native, zeroed};
 use crate::image::{ImageInfo, Number, Rect, Sample, Sink, with_sample_type};
@@ -21,6 +21,9 @@ pub const JPEG: u16 = 7;
 
 /// Blocks that are left out cost the file nothing, so only this keeps a false size from taking hours.
 const LARGEST_ABSENT_BLOCK: usize = 256 << 20;
+
+/// A LERC block is decoded whole, in several times its size.
+const LARGEST_LERC_BLOCK: usize = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Codec {
@@ -116,7 +119,10 @@ impl Blocks {
             .zip(&offsets)
             .filter(|(length, offset)| **length == 0 && **offset != 0)
             .for_each(|(length, _)| *length = u64::MAX);
-        // The crate's own LERC decoder interleaves the planes.
+        // These decoders give whole samples, and the crate's own for LERC also interleaves the planes.
+        if matches!(codec, Codec::Jpeg | Codec::Lerc | Codec::File) {
+            grid.packing.bits = grid.packing.sample_type.bits();
+        }
         grid.packing.planar &= codec != Codec::Lerc;
 
         let mut blocks =
@@ -240,37 +246,39 @@ impl Blocks {
         if let Some(tables) = tables.strip_suffix(b"\xff\xd9") {
             bytes.splice(..bytes.len().min(2), tables.iter().copied());
         }
-        let packing = &self.grid.packing;
-        if packing.bits != 8 {
+        let is_ycbcr = self.ifd().photometric_interpretation() == Some(PHOTOMETRIC_YCBCR);
+        if !Jpeg::new(&bytes, is_ycbcr)?.has_rows() {
+            if !is_ycbcr {
+                jpeg::mark_untransformed(&mut bytes);
+            }
             return self.embedded(bytes, place);
         }
-        let jpeg = Jpeg::new(bytes, self.ifd().photometric_interpretation() == Some(PHOTOMETRIC_YCBCR))?;
-        let found = &jpeg.info;
-        if (found.width, found.channels.len(), found.sample_type.bits()) != (place.width, packing.pixel_samples(), 8) {
+        let jpeg = Jpeg::new(bytes, is_ycbcr)?;
+        let (found, packing) = (&jpeg.info, &self.grid.packing);
+        if (found.width, found.channels.len(), 8) != (place.width, packing.pixel_samples(), packing.bits) {
             damaged!("a JPEG strip or tile has rows of {} pixels of {} channels", found.width, found.channels.len());
         }
         Ok(Box::new(jpeg))
     }
 
     fn embedded(&self, bytes: Vec<u8>, place: Rect) -> Result<Box<dyn Rows>> {
-        let Packing { sample_type, bits, .. } = self.grid.packing;
-        if bits != sample_type.bits() {
-            unsupported!(
-                "TIFF files with {bits}-bit samples and compression {} are not read",
-                self.ifd().compression()
-            );
-        }
-        let channels = self.grid.packing.pixel_samples();
+        let (sample_type, channels) = (self.grid.packing.sample_type, self.grid.packing.pixel_samples());
         let rows = Embedded { width: place.width, height: place.height, channels, sample_type }.decode(bytes)?;
         Ok(Box::new(Cursor::new(rows)))
     }
 
     fn lerc(&self, place: Rect) -> Result<Box<dyn Rows>> {
         let (packing, width) = (&self.grid.packing, place.width.min(self.grid.image.width - place.x));
+        if self.grid.decoder_bytes / 4 > LARGEST_LERC_BLOCK {
+            return Err(Error::Limit(format!(
+                "a LERC strip or tile is past the limit of {} MB",
+                LARGEST_LERC_BLOCK >> 20
+            )));
+        }
         let rows =
             self.file.read_window_bytes(self.directory, place.y, place.x, place.height, width).map_err(explain)?;
         if rows.len() != packing.stored_bytes(width, place.height) {
-            unsupported!("TIFF files with packed samples and LERC compression are not read");
+            damaged!("a LERC strip or tile has the wrong size");
         }
         let mut padded = zeroed(packing.stored_bytes(place.width, place.height) as u64)?;
         let pairs =

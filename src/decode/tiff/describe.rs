@@ -13,6 +13,7 @@ use crate::decode::stream::{Packing, Palette};
 use crate::image::{ImageInfo, Orientation, Role};
 
 const TAG_ORIENTATION: u16 = 274;
+const TAG_IMAGE_DEPTH: u16 = 32997;
 
 const RGB: u16 = 2;
 const PALETTE: u16 = 3;
@@ -23,6 +24,9 @@ pub const PHOTOMETRIC_YCBCR: u16 = 6;
 pub fn describe(ifd: &Ifd) -> Result<(ImageInfo, Packing)> {
     let (width, height, samples) = (ifd.width() as usize, ifd.height() as usize, usize::from(ifd.samples_per_pixel()));
     check_size(width, height, samples)?;
+    if number(ifd, TAG_IMAGE_DEPTH).is_some_and(|depth| depth > 1) {
+        unsupported!("TIFF volumes with an ImageDepth tag are not read; save the slices as pages");
+    }
     let bits = u32::from(the_same(&ifd.bits_per_sample().map_err(explain)?, samples, "bit depth")?);
     let sample_type = match the_same(&ifd.sample_format().map_err(explain)?, samples, "sample format")? {
         1 | 4 => integer_type(bits, false),

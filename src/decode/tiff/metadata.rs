@@ -28,10 +28,10 @@ pub fn apply_gdal(ifd: &Ifd, info: &mut ImageInfo) {
         };
         let channel = &mut info.channels[band];
         match (item.attribute("role"), value.trim().parse::<f64>()) {
-            (Some("description"), _) => names.push((band, value)),
+            (Some("description"), _) => names.push((band, unescape(value))),
             (Some("scale"), Ok(scale)) => calibration(channel).scale = scale,
             (Some("offset"), Ok(offset)) => calibration(channel).offset = offset,
-            (Some("unittype"), _) => calibration(channel).unit = Some(value.to_owned()),
+            (Some("unittype"), _) => calibration(channel).unit = Some(unescape(value)),
             (Some("colorinterp"), _) => {
                 let roles = [("red", Role::Red), ("green", Role::Green), ("blue", Role::Blue), ("alpha", Role::Alpha)];
                 if let Some(&(_, role)) = roles.iter().find(|(name, _)| name.eq_ignore_ascii_case(value)) {
@@ -41,10 +41,16 @@ pub fn apply_gdal(ifd: &Ifd, info: &mut ImageInfo) {
             _ => {}
         }
     }
-    names.into_iter().for_each(|(band, name)| info.channels[band].name = name.to_owned());
+    names.into_iter().for_each(|(band, name)| info.channels[band].name = name);
     for channel in &mut info.channels {
         channel.calibration.take_if(|calibration| *calibration == UNCALIBRATED);
     }
+}
+
+/// GDAL escapes its values once more than XML asks for.
+fn unescape(value: &str) -> String {
+    let wrapped = format!("<value>{value}</value>");
+    Document::parse(&wrapped).ok().as_ref().and_then(|document| document.root_element().text()).unwrap_or(value).into()
 }
 
 const UNCALIBRATED: Calibration = Calibration { scale: 1.0, offset: 0.0, unit: None };

@@ -1,5 +1,7 @@
 //! JPEG, by itself and inside TIFF.
 
+mod progressive;
+
 use std::sync::Arc;
 
 use zune_jpeg::errors::DecodeErrors;
@@ -8,7 +10,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus, ScanlineStatus};
 
-use super::channels::{self, CMYK, exif_orientation};
+use super::channels::{self, CMYK, YCBCR, exif_orientation};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
@@ -17,14 +19,18 @@ use crate::image::{ImageInfo, SampleType, ensure_fits_in_memory};
 use crate::{Error, Result};
 
 pub fn open(input: Input) -> Result<Stack> {
-    let bytes = Shared(Arc::new(input.to_vec()?));
-    let jpeg = Jpeg::new(bytes.clone(), true)?;
-    let (mut info, header) = (jpeg.info.clone(), jpeg.header);
+    let mut bytes = input.to_vec()?;
+    let jpeg = Jpeg::new(&bytes, true)?;
+    let (has_rows, Jpeg { mut info, header, .. }) = (jpeg.has_rows(), jpeg);
     info.orientation = exif_orientation(header.exif_data.as_deref());
+    if header.sof.is_progressive() {
+        progressive::demand_all_scans(&mut bytes, header.components.into())?;
+    }
+    let bytes = Shared(Arc::new(bytes));
     Stack::new(1, move |_| {
         let (bytes, packing, bounds) = (bytes.clone(), Packing::of(&info), info.bounds());
-        if header.sof.is_lossless() && header.pixel_density != 8 {
-            return Page::held(info.clone(), packing, move || decode_lossless(bytes.as_ref()));
+        if !has_rows {
+            return Page::held(info.clone(), packing, move || decode_whole(bytes.as_ref()));
         }
         Page::streamed(info.clone(), move |area, sink| {
             let mut jpeg = Jpeg::new(bytes.clone(), true)?;
@@ -70,23 +76,29 @@ impl<B: AsRef<[u8]>> Jpeg<B> {
 
         // The crate keeps the sample precision under this name.
         let bits = u32::from(header.pixel_density);
-        if bits != 8 && !header.sof.is_lossless() {
-            unsupported!("lossy JPEG with {bits} bits a sample is not read");
-        }
         let sample_type = if bits > 8 { SampleType::U16 } else { SampleType::U8 };
         let mut info = ImageInfo::new(header.width.into(), header.height.into(), sample_type, output.num_components());
         channels::declare_all(&mut info, bits);
         if info.channels.len() == CMYK.len() {
             channels::name(&mut info, CMYK);
         }
-        // With Huffman codes a block of 64 pixels takes at least a bit. Arithmetic codes have no such bound.
-        if info.width * info.height / 64 > stored_bits.max(1 << 20) {
+        if header.sof.is_lossless() && stored == ColorSpace::YCbCr {
+            channels::name(&mut info, YCBCR);
+        }
+        // A Huffman code takes at least a bit, and stands for a block of 64 pixels or, if lossless, for one.
+        let codes = info.width * info.height / if header.sof.is_lossless() { 1 } else { 64 };
+        if codes > stored_bits.max(1 << 20) {
             damaged!("it is too short for {} × {} pixels", info.width, info.height);
         }
         if decoder.buffers_all_coefficients() == Some(true) {
             ensure_fits_in_memory(info.bytes() * 2)?;
         }
         Ok(Self { decoder, header, info })
+    }
+
+    /// Whether this is the usual lossy 8-bit kind, the only one that [`Rows`] can read.
+    pub fn has_rows(&self) -> bool {
+        !self.header.sof.is_lossless() && self.info.sample_type == SampleType::U8
     }
 }
 
@@ -111,14 +123,42 @@ impl<B: AsRef<[u8]>> Rows for Jpeg<B> {
     }
 }
 
-/// Lossless JPEG of other than 8 bits, as in DICOM. zune-jpeg does not decode it.
-fn decode_lossless(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut decoder = jpeg_decoder::Decoder::new(bytes);
-    decoder.decode().map_err(|error| match error {
-        jpeg_decoder::Error::Io(error) => Error::Io(error),
-        jpeg_decoder::Error::Unsupported(_) => Error::Unsupported(format!("this lossless JPEG is not read: {error}")),
+/// Lossless and 12-bit JPEG, which zune-jpeg does not decode row by row, or not at all.
+#[cfg(feature = "dicom")]
+fn decode_whole(bytes: &[u8]) -> Result<Vec<u8>> {
+    use libjpeg_turbo_rs::{JpegError, precision};
+    let Jpeg { header, info, .. } = Jpeg::new(bytes, true)?;
+    if header.sof.is_lossless() && header.sample_ratio != zune_jpeg::SampleRatios::None && header.components > 1 {
+        unsupported!("lossless JPEG with subsampled colour is not read");
+    }
+    // The decoder's planes, their upsampled copies and the result, at 16 bits.
+    ensure_fits_in_memory(info.bounds().pixels() * u64::from(header.components) * 8)?;
+    let samples = match header.sof.is_lossless() {
+        true => precision::decompress_lossless_arbitrary(bytes).map(|image| image.data),
+        false => precision::decompress_12bit(bytes).map(|image| bytemuck::cast_vec(image.data)),
+    };
+    let samples: Vec<u16> = samples.map_err(|error| match error {
+        JpegError::Unsupported(what) => Error::Unsupported(format!("this kind of JPEG is not read: {what}")),
+        JpegError::UnexpectedEof => damage("it ends early"),
         _ => damage(error),
+    })?;
+    Ok(match info.sample_type {
+        SampleType::U8 => samples.into_iter().map(|sample| sample as u8).collect(),
+        _ => bytemuck::cast_slice(&samples).to_vec(),
     })
+}
+
+#[cfg(not(feature = "dicom"))]
+fn decode_whole(_bytes: &[u8]) -> Result<Vec<u8>> {
+    unsupported!("this build reads no lossless or 12-bit JPEG; build it with the cargo feature \"dicom\"")
+}
+
+/// Marks a JPEG stream as having no colour transform, for a container that says so. Without any
+/// marker it would be taken for YCbCr; markers of its own override this one.
+pub fn mark_untransformed(bytes: &mut Vec<u8>) {
+    if bytes.starts_with(b"\xff\xd8") {
+        bytes.splice(2..2, *b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0");
+    }
 }
 
 fn explain(error: DecodeErrors) -> Error {

@@ -1,5 +1,7 @@
 //! DICOM. Each frame is a page.
 
+mod lengths;
+
 use std::io::{self, Read};
 use std::sync::Arc;
 
@@ -10,6 +12,7 @@ use super::channels::{self, YCBCR, float_type, integer_type};
 use super::codecs::{Embedded, PackBits};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
+use super::jpeg;
 use super::page::{Page, Stack, check_size};
 use super::stream::{ByteOrder, Packing, Palette, zeroed};
 use crate::image::{Calibration, ImageInfo, Number, Role, Sample, SampleType, ensure_fits_in_memory, with_sample_type};
@@ -41,9 +44,10 @@ struct Dicom {
 }
 
 pub fn open(input: Input) -> Result<Stack> {
+    let input = input.part(PREAMBLE_BYTES, u64::MAX);
     // The crate holds the whole file, and its pixels are copied out once.
-    ensure_fits_in_memory(input.len() * 2)?;
-    let mut object = dicom_object::from_reader(input.part(PREAMBLE_BYTES, u64::MAX).reader()).map_err(explain)?;
+    ensure_fits_in_memory(lengths::check(&input)? * 2)?;
+    let mut object = dicom_object::from_reader(input.reader()).map_err(explain)?;
     let pixel_tags = [tags::PIXEL_DATA, tags::FLOAT_PIXEL_DATA, tags::DOUBLE_FLOAT_PIXEL_DATA];
     let Some(pixel_tag) = pixel_tags.into_iter().find(|&tag| object.get(tag).is_some()) else {
         match object.get(tags::ROWS) {
@@ -135,6 +139,12 @@ impl Dicom {
         self.coding == Coding::Native && self.photometric().ends_with("_422")
     }
 
+    /// Whether the decoder undoes the colour transform. That of lossless JPEG does not.
+    fn decodes_to_rgb(&self) -> bool {
+        let member = self.object.meta().transfer_syntax().strip_prefix(JPEG_FAMILY);
+        self.coding == Coding::File && !matches!(member, Some("57" | "70"))
+    }
+
     fn frame_bits(&self) -> u64 {
         let samples = if self.is_subsampled() { 2 } else { self.stored.channels };
         (self.stored.width * self.stored.height * samples) as u64 * u64::from(self.allocated_bits)
@@ -167,8 +177,8 @@ impl Dicom {
             "PALETTE COLOR" if channels == 1 && sample_type.is_narrow() => {
                 packing = self.palette(bits)?.apply(&mut info, packing)
             }
-            photometric if photometric.starts_with("YBR") && self.coding != Coding::File => {
-                channels::name(&mut info, YCBCR)
+            photometric if photometric.starts_with("YBR") && !self.decodes_to_rgb() => {
+                channels::name(&mut info, YCBCR);
             }
             _ if info.position_of(Role::Gray).is_some() => {
                 info.channels[0].calibration = self.calibration(frame);
@@ -240,8 +250,14 @@ impl Dicom {
             return self.native_frame(frame);
         }
         let fragments = self.object.get(tags::PIXEL_DATA).and_then(|pixels| pixels.fragments()).unwrap_or_default();
-        let bytes = fragments[self.starts[frame]..self.starts[frame + 1]].concat();
-        if self.coding == Coding::File { self.stored.decode(bytes) } else { run_lengths(&bytes, self.stored) }
+        let mut bytes = fragments[self.starts[frame]..self.starts[frame + 1]].concat();
+        if self.coding == Coding::RunLength {
+            return run_lengths(&bytes, self.stored);
+        }
+        if self.photometric() == "RGB" {
+            jpeg::mark_untransformed(&mut bytes);
+        }
+        self.stored.decode(bytes)
     }
 
     fn native_frame(&self, frame: usize) -> Result<Vec<u8>> {
