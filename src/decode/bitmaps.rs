@@ -14,7 +14,7 @@ use super::channels::{declare, declare_all, picture};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{Packing, Palette, zeroed};
+use super::stream::{ByteOrder, Packing, Palette, zeroed};
 use crate::image::{ImageInfo, SampleType, View};
 use crate::{Error, Result};
 
@@ -86,9 +86,7 @@ pub fn open_hdr(input: Input) -> Result<Stack> {
 
 /// A little-endian field of a header, or 0 past its end.
 fn field(bytes: &[u8], offset: usize, size: usize) -> usize {
-    bytes
-        .get(offset..offset + size)
-        .map_or(0, |field| field.iter().rfold(0, |value, &byte| value << 8 | usize::from(byte)))
+    bytes.get(offset..offset + size).map_or(0, |field| ByteOrder::Little.integer(field) as usize)
 }
 
 pub fn is_bmp(head: &[u8]) -> bool {

@@ -9,7 +9,7 @@ use super::channels::{self, CMYK, integer_type, picture};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{Packing, zeroed};
+use super::stream::{ByteOrder, Packing, zeroed};
 use crate::image::{ImageInfo, Role, Sample, ensure_fits_in_memory, with_sample_type};
 use crate::{Error, Result};
 
@@ -92,9 +92,7 @@ fn depths(bytes: &[u8]) -> Option<(usize, Vec<Depth>)> {
 fn has_every_tile(codestream: &[u8]) -> Option<bool> {
     const START_OF_TILE: usize = 0xff90;
     const END: usize = 0xffd9;
-    let field = |at: usize, size: usize| {
-        Some(codestream.get(at..at + size)?.iter().fold(0, |value, &byte| value << 8 | usize::from(byte)))
-    };
+    let field = |at: usize, size: usize| Some(ByteOrder::Big.integer(codestream.get(at..at + size)?) as usize);
     let tiles_along = |axis: usize| {
         let length = field(8 + axis, 4)?.checked_sub(field(32 + axis, 4)?)?;
         Some(length.div_ceil(field(24 + axis, 4)?.max(1)))

@@ -18,7 +18,7 @@ pub fn demand_all_scans(bytes: &mut Vec<u8>, components: usize) -> Result<()> {
     let ends_early = || damage("it ends early");
     loop {
         // In coded data, 0xff is followed only by 0 or by a restart marker.
-        let is_marker = |pair: &[u8]| matches!(pair, [0xff, 0xc0..0xd0 | 0xd9..0xff]);
+        let is_marker = |pair: &[u8]| matches!(pair, [0xff, 0xc0..=0xcf | 0xd9..=0xfe]);
         at += bytes.get(at..).and_then(|rest| rest.windows(2).position(is_marker)).ok_or_else(ends_early)?;
         let (marker, segment) = match bytes[at + 1..] {
             [END_OF_IMAGE, ..] => break,

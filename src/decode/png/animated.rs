@@ -10,7 +10,7 @@ use crate::decode::animation::{self, Canvas, Disposal, Player};
 use crate::decode::fault::damaged;
 use crate::decode::input::{Input, Reader};
 use crate::decode::page::Stack;
-use crate::decode::stream::{Delivery, Packing, lock, zeroed};
+use crate::decode::stream::{ByteOrder, Delivery, Packing, lock, zeroed};
 use crate::image::{Chunk, ImageInfo, Rect, Sample, SampleType};
 
 /// The size of the smallest frame: an fcTL chunk and an fdAT chunk.
@@ -43,7 +43,7 @@ impl<T: Sample> Frames<T> {
         let reader = read_headers(input)?;
         let key = reader.info().trns.as_deref().filter(|_| reader.info().color_type != ColorType::Indexed);
         // The crate cuts the key's samples to the size of the image's.
-        let sample = |bytes: &[u8]| T::from_raw(bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)));
+        let sample = |bytes: &[u8]| T::from_raw(ByteOrder::Big.integer(bytes));
         Ok(Self {
             key: key.map(|key| key.chunks(size_of::<T>()).map(sample).collect()),
             stored: zeroed(packing.stored_bytes(info.width, info.height) as u64)?,

@@ -14,6 +14,15 @@ pub enum ByteOrder {
 
 impl ByteOrder {
     pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
+
+    /// The unsigned integer that up to 8 bytes stand for.
+    pub fn integer(self, bytes: &[u8]) -> u64 {
+        let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
+        match self {
+            Self::Little => bytes.iter().rfold(0, append),
+            Self::Big => bytes.iter().fold(0, append),
+        }
+    }
 }
 
 type Convert = dyn for<'a> Fn(View<'a>, &'a mut Buffer) -> Result<View<'a>> + Send + Sync;

@@ -1,23 +1,39 @@
 //! Finds a page's strips or tiles, and opens each as a stream of rows.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::sync::Arc;
-
-use tiff_reader::constants::TAG_JPEG_TABLES;
-use tiff_reader::{Ifd, TiffFile};
 
 use super::describe::PHOTOMETRIC_YCBCR;
-use super::{explain, fax, metadata, predictor};
+use super::directory::{Directory, Tag, TiffFile};
+use super::{fax, lerc, metadata, predictor};
 use crate::decode::codecs::{Embedded, Lzw, PackBits};
 use crate::decode::fault::{damage, damaged, unsupported};
 use crate::decode::input::Input;
 use crate::decode::jpeg::{self, Jpeg};
 use crate::decode::page::check_size;
-use crate::decode::stream::{ByteOrder, Grid, Packing, Plain, Rows, to_native, zeroed};
+use crate::decode::stream::{ByteOrder, Grid, Packing, Plain, Rows, to_native};
 use crate::image::{ImageInfo, Number, Rect, Sample, Sink, with_sample_type};
 use crate::{Error, Result};
 
-pub const JPEG: u16 = 7;
+/// The tags that [`Blocks`] reads, beside those that describe the page.
+pub const TAGS: &[Tag] = {
+    use Tag::*;
+    &[
+        RowsPerStrip,
+        StripOffsets,
+        StripLengths,
+        TileWidth,
+        TileHeight,
+        TileOffsets,
+        TileLengths,
+        FillOrder,
+        Predictor,
+        T4Options,
+        JpegTables,
+        LercParameters,
+    ]
+};
+
+pub const JPEG: u64 = 7;
 
 /// Blocks that are left out cost the file nothing, so only this keeps a false size from taking hours.
 const LARGEST_ABSENT_BLOCK: usize = 256 << 20;
@@ -41,7 +57,7 @@ enum Codec {
 }
 
 impl Codec {
-    fn of(compression: u16) -> Result<Self> {
+    fn of(compression: u64) -> Result<Self> {
         Ok(match compression {
             1 => Self::None,
             2..=4 => Self::Fax,
@@ -55,6 +71,18 @@ impl Codec {
             33005 | 34712 | 34927 | 34933 | 50001 | 50002 | 52546 => Self::File,
             6 => unsupported!("TIFF files with old-style JPEG compression are not read"),
             other => unsupported!("TIFF files with compression {other} are not read"),
+        })
+    }
+
+    /// Undoes a compression that knows nothing of images.
+    fn decompress(self, bytes: Box<dyn BufRead>) -> Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::Lzw => Box::new(Lzw::new(bytes)?),
+            Self::Deflate => Box::new(sirocco::inflate::Reader::new(sirocco::Format::Zlib, bytes)),
+            Self::PackBits => Box::new(PackBits::new(bytes)),
+            Self::Xz => Box::new(lzma_rust2::XzReader::new(bytes, false)),
+            Self::Zstd => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(damage)?),
+            _ => bytes,
         })
     }
 
@@ -72,26 +100,25 @@ impl Codec {
 
 /// The stored data of one page.
 pub struct Blocks {
-    file: Arc<TiffFile>,
-    directory: usize,
-    input: Input,
+    file: TiffFile,
+    directory: Directory,
     codec: Codec,
     grid: Grid,
-    offsets: Vec<u64>,
-    lengths: Vec<u64>,
+    /// The tags that hold the blocks' offsets and lengths.
+    tables: [Tag; 2],
     /// All rows at once, if they lie uncompressed one after the other.
     plain: Option<Plain>,
 }
 
 impl Blocks {
     /// `behind` counts the planes to skip, in a stack whose planes share the directory.
-    pub fn new(file: &Arc<TiffFile>, directory: usize, input: &Input, packing: Packing, behind: usize) -> Result<Self> {
-        let ifd = &file.ifds()[directory];
-        let codec = Codec::of(ifd.compression())?;
-        let image = Rect::new(0, 0, ifd.width() as usize, ifd.height() as usize);
-        let (block_width, block_height) = match ifd.tile_width().zip(ifd.tile_height()) {
-            Some((width, height)) => (width as usize, height as usize),
-            None => (image.width, image.height.min(ifd.rows_per_strip().wrapping_sub(1) as usize + 1)),
+    pub fn new(file: &TiffFile, directory: Directory, packing: Packing, behind: usize) -> Result<Self> {
+        let codec = Codec::of(directory.compression())?;
+        let image = Rect::new(0, 0, directory.size(Tag::Width), directory.size(Tag::Height));
+        let (block_width, block_height) = match (directory.has(Tag::TileWidth), directory.size(Tag::RowsPerStrip)) {
+            (true, _) => (directory.size(Tag::TileWidth), directory.size(Tag::TileHeight)),
+            (false, 0) => (image.width, image.height),
+            (false, rows) => (image.width, image.height.min(rows)),
         };
         check_size(block_width, block_height, packing.channels)
             .map_err(|_| damage("its tiles have no possible size"))?;
@@ -101,38 +128,26 @@ impl Blocks {
         let decoder_bytes = codec.memory(packing.row_bytes(block_width) * block_height);
         let mut grid = Grid { packing, image, block_width, block_height, padded: true, decoder_bytes };
 
-        let offsets = ifd.tile_offsets().or_else(|| ifd.strip_offsets()).unwrap_or_default();
-        let needed = grid.blocks() * grid.packing.planes();
-        if offsets.len() < needed {
-            damaged!(
-                "{} × {} pixels need {needed} strips or tiles, but it has {}",
-                image.width,
-                image.height,
-                offsets.len()
-            );
+        let tables = match directory.has(Tag::TileOffsets) {
+            true => [Tag::TileOffsets, Tag::TileLengths],
+            false => [Tag::StripOffsets, Tag::StripLengths],
+        };
+        let (needed, listed) = (grid.blocks() * grid.packing.planes(), directory.numbers(tables[0]).len());
+        if listed < needed {
+            damaged!("{} × {} pixels need {needed} strips or tiles, but it has {listed}", image.width, image.height);
         }
-        let mut lengths = ifd.tile_byte_counts().or_else(|| ifd.strip_byte_counts()).unwrap_or_default();
-        // Some writers leave out the lengths, or write 0; the decoder then finds the end.
-        lengths.resize(offsets.len(), 0);
-        lengths
-            .iter_mut()
-            .zip(&offsets)
-            .filter(|(length, offset)| **length == 0 && **offset != 0)
-            .for_each(|(length, _)| *length = u64::MAX);
-        // These decoders give whole samples, and the crate's own for LERC also interleaves the planes.
+        // These decoders give whole samples.
         if matches!(codec, Codec::Jpeg | Codec::Lerc | Codec::File) {
             grid.packing.bits = grid.packing.sample_type.bits();
         }
-        grid.packing.planar &= codec != Codec::Lerc;
 
-        let mut blocks =
-            Self { file: file.clone(), directory, input: input.clone(), codec, grid, offsets, lengths, plain: None };
+        let mut blocks = Self { file: file.clone(), directory, codec, grid, tables, plain: None };
         blocks.check_predictor()?;
         if blocks.is_plain() {
-            let packing = Packing { order: blocks.order(), ..blocks.grid.packing.clone() };
+            let packing = Packing { order: file.order, ..blocks.grid.packing.clone() };
             let skipped = (packing.stored_bytes(image.width, image.height) as u64).saturating_mul(behind as u64);
             let size = ImageInfo::new(image.width, image.height, packing.sample_type, 1);
-            blocks.plain = Some(Plain::new(&size, packing, input, blocks.offsets[0].saturating_add(skipped))?);
+            blocks.plain = Some(Plain::new(&size, packing, &file.input, blocks.extent(0).0.saturating_add(skipped))?);
         } else if behind > 0 {
             unsupported!("compressed TIFF stacks that have one directory for all planes are not read");
         }
@@ -146,21 +161,22 @@ impl Blocks {
         }
     }
 
-    fn ifd(&self) -> &Ifd {
-        &self.file.ifds()[self.directory]
-    }
-
-    fn order(&self) -> ByteOrder {
-        match self.file.byte_order() {
-            tiff_reader::ByteOrder::LittleEndian => ByteOrder::Little,
-            tiff_reader::ByteOrder::BigEndian => ByteOrder::Big,
+    /// A block's offset and length. Some writers leave out the lengths, or write 0; the decoder then finds the end.
+    fn extent(&self, at: usize) -> (u64, u64) {
+        match self.tables.map(|tag| self.directory.nth(tag, at).unwrap_or(0)) {
+            [offset, 0] if offset > 0 => (offset, u64::MAX),
+            [offset, length] => (offset, length),
         }
     }
 
+    fn has_reversed_bits(&self) -> bool {
+        self.directory.size(Tag::FillOrder) == 2
+    }
+
     /// As in libtiff, only the general-purpose compressions have a predictor.
-    fn predictor(&self) -> u16 {
+    fn predictor(&self) -> u64 {
         match self.codec {
-            Codec::Lzw | Codec::Deflate | Codec::Xz | Codec::Zstd => self.ifd().predictor(),
+            Codec::Lzw | Codec::Deflate | Codec::Xz | Codec::Zstd => self.directory.number(Tag::Predictor).unwrap_or(1),
             _ => 1,
         }
     }
@@ -177,42 +193,37 @@ impl Blocks {
 
     fn is_plain(&self) -> bool {
         let Grid { packing, image, block_width, .. } = &self.grid;
-        let mut next = self.offsets[0];
+        let mut next = self.extent(0).0;
         let follows = |at: usize| {
             let bytes = (packing.row_bytes(image.width) * self.grid.place(at % self.grid.blocks()).height) as u64;
-            let expected = std::mem::replace(&mut next, self.offsets[at].saturating_add(bytes));
-            self.offsets[at] == expected && self.lengths[at] >= bytes
+            let (offset, length) = self.extent(at);
+            offset == std::mem::replace(&mut next, offset.saturating_add(bytes)) && length >= bytes
         };
         self.codec == Codec::None
             && *block_width == image.width
-            && self.ifd().fill_order() != 2
+            && !self.has_reversed_bits()
             && packing.bits != 24
             && (0..self.grid.blocks() * packing.planes()).all(follows)
     }
 
     fn open(&self, plane: usize, block: usize) -> Result<Box<dyn Rows + '_>> {
-        let (at, place) = (plane * self.grid.blocks() + block, self.grid.place(block));
-        if self.lengths[at] == 0 {
+        let ((offset, length), place) = (self.extent(plane * self.grid.blocks() + block), self.grid.place(block));
+        if length == 0 {
             return self.absent(place);
         }
-        let stored = self.input.part(self.offsets[at], self.lengths[at]);
+        let stored = self.file.input.part(offset, length);
         let bytes = || -> Box<dyn BufRead> {
-            match self.ifd().fill_order() {
-                2 => Box::new(BufReader::new(ReversedBits(stored.cursor()))),
-                _ => Box::new(stored.reader()),
+            match self.has_reversed_bits() {
+                true => Box::new(BufReader::new(ReversedBits(stored.cursor()))),
+                false => Box::new(stored.reader()),
             }
         };
-        let decompressed: Box<dyn Read> = match self.codec {
-            Codec::None => bytes(),
-            Codec::Fax => fax::open(self.ifd(), bytes(), place)?,
-            Codec::Lzw => Box::new(Lzw::new(bytes())?),
-            Codec::Deflate => Box::new(sirocco::inflate::Reader::new(sirocco::Format::Zlib, bytes())),
-            Codec::PackBits => Box::new(PackBits::new(bytes())),
-            Codec::Xz => Box::new(lzma_rust2::XzReader::new(bytes(), false)),
-            Codec::Zstd => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes()).map_err(damage)?),
+        let decompressed = match self.codec {
+            Codec::Fax => fax::open(&self.directory, bytes(), place)?,
             Codec::Jpeg => return self.jpeg(&stored, place),
-            Codec::Lerc => return self.lerc(place),
+            Codec::Lerc => return self.lerc(bytes(), place),
             Codec::File => return self.embedded(stored.to_vec()?, place),
+            codec => codec.decompress(bytes())?,
         };
         Ok(Box::new(Decompressed { bytes: decompressed, blocks: self }))
     }
@@ -226,7 +237,7 @@ impl Blocks {
                 LARGEST_ABSENT_BLOCK >> 20
             )));
         }
-        let value = metadata::nodata(self.ifd()).unwrap_or(Number::Int(0));
+        let value = metadata::nodata(&self.directory).unwrap_or(Number::Int(0));
         let sample = with_sample_type!(packing.sample_type, T => {
             let key = packing.sample_type.keys_equal_to(value).map(|keys| *keys.end());
             // Every bit set is a NaN.
@@ -242,11 +253,11 @@ impl Blocks {
     fn jpeg(&self, stored: &Input, place: Rect) -> Result<Box<dyn Rows>> {
         let mut bytes = stored.to_vec()?;
         // The shared tables are a JPEG stream of their own, whose end gives way to the block's start.
-        let tables = self.ifd().tag(TAG_JPEG_TABLES).and_then(|tag| tag.value.as_bytes()).unwrap_or_default();
+        let tables = self.directory.bytes(Tag::JpegTables);
         if let Some(tables) = tables.strip_suffix(b"\xff\xd9") {
             bytes.splice(..bytes.len().min(2), tables.iter().copied());
         }
-        let is_ycbcr = self.ifd().photometric_interpretation() == Some(PHOTOMETRIC_YCBCR);
+        let is_ycbcr = self.directory.number(Tag::Photometric) == Some(PHOTOMETRIC_YCBCR);
         if !Jpeg::new(&bytes, is_ycbcr)?.has_rows() {
             if !is_ycbcr {
                 jpeg::mark_untransformed(&mut bytes);
@@ -261,30 +272,29 @@ impl Blocks {
         Ok(Box::new(jpeg))
     }
 
-    fn embedded(&self, bytes: Vec<u8>, place: Rect) -> Result<Box<dyn Rows>> {
+    fn shape(&self, place: Rect) -> Embedded {
         let (sample_type, channels) = (self.grid.packing.sample_type, self.grid.packing.pixel_samples());
-        let rows = Embedded { width: place.width, height: place.height, channels, sample_type }.decode(bytes)?;
-        Ok(Box::new(Cursor::new(rows)))
+        Embedded { width: place.width, height: place.height, channels, sample_type }
     }
 
-    fn lerc(&self, place: Rect) -> Result<Box<dyn Rows>> {
-        let (packing, width) = (&self.grid.packing, place.width.min(self.grid.image.width - place.x));
-        if self.grid.decoder_bytes / 4 > LARGEST_LERC_BLOCK {
-            return Err(Error::Limit(format!(
-                "a LERC strip or tile is past the limit of {} MB",
-                LARGEST_LERC_BLOCK >> 20
-            )));
+    fn embedded(&self, bytes: Vec<u8>, place: Rect) -> Result<Box<dyn Rows>> {
+        Ok(Box::new(Cursor::new(self.shape(place).decode(bytes)?)))
+    }
+
+    fn lerc(&self, stored: Box<dyn BufRead>, place: Rect) -> Result<Box<dyn Rows>> {
+        let block_bytes = self.grid.packing.row_bytes(place.width) * self.grid.block_height;
+        if block_bytes > LARGEST_LERC_BLOCK {
+            let limit = LARGEST_LERC_BLOCK >> 20;
+            return Err(Error::Limit(format!("a LERC strip or tile is past the limit of {limit} MB")));
         }
-        let rows =
-            self.file.read_window_bytes(self.directory, place.y, place.x, place.height, width).map_err(explain)?;
-        if rows.len() != packing.stored_bytes(width, place.height) {
-            damaged!("a LERC strip or tile has the wrong size");
-        }
-        let mut padded = zeroed(packing.stored_bytes(place.width, place.height) as u64)?;
-        let pairs =
-            padded.chunks_exact_mut(packing.row_bytes(place.width)).zip(rows.chunks_exact(packing.row_bytes(width)));
-        pairs.for_each(|(padded, row)| padded[..row.len()].copy_from_slice(row));
-        Ok(Box::new(Cursor::new(padded)))
+        let outer = match self.directory.nth(Tag::LercParameters, 1) {
+            Some(1) => Codec::Deflate,
+            Some(2) => Codec::Zstd,
+            _ => Codec::None,
+        };
+        let mut blob = Vec::new();
+        outer.decompress(stored)?.take(2 * LARGEST_LERC_BLOCK as u64).read_to_end(&mut blob)?;
+        Ok(Box::new(Cursor::new(lerc::decode(&blob, self.shape(place), self.grid.block_height)?)))
     }
 }
 
@@ -297,13 +307,12 @@ struct Decompressed<'a> {
 impl Rows for Decompressed<'_> {
     fn fill(&mut self, rows: &mut [u8]) -> Result<()> {
         self.bytes.read_exact(rows)?;
-        let (packing, order, predictor) = (&self.blocks.grid.packing, self.blocks.order(), self.blocks.predictor());
+        let (packing, order, predictor) = (&self.blocks.grid.packing, self.blocks.file.order, self.blocks.predictor());
         let (size, samples) = (packing.sample_type.bytes(), packing.pixel_samples());
+        let mut scratch = Vec::new();
         for row in rows.chunks_exact_mut(packing.row_bytes(self.blocks.grid.block_width)) {
             if predictor == 3 {
-                let (bits, order) = (packing.bits as u16, self.blocks.file.byte_order());
-                tiff_reader::filters::fix_endianness_and_predict(row, bits, samples as u16, order, 3)
-                    .map_err(explain)?;
+                predictor::restore_floats(row, size, samples, &mut scratch);
             } else if packing.bits == packing.sample_type.bits() {
                 to_native(row, size, order);
             } else if packing.bits == 24 && order == ByteOrder::Little {

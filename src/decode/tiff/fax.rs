@@ -3,24 +3,21 @@
 use std::io::{self, Cursor, Read, Write};
 
 use hayro_ccitt::{DecodeSettings, EncodingMode};
-use tiff_reader::Ifd;
 
-use super::number;
+use super::directory::{Directory, Tag};
 use crate::Result;
 use crate::decode::fault::damage;
 use crate::decode::stream::{BAND_BYTES, ahead, zeroed};
 use crate::image::Rect;
 
-const TAG_T4_OPTIONS: u16 = 292;
-
 /// The packed rows of a block of the given `size`.
-pub fn open(ifd: &Ifd, mut stored: impl Read, size: Rect) -> Result<Box<dyn Read>> {
-    let encoding = match ifd.compression() {
+pub fn open(directory: &Directory, mut stored: impl Read, size: Rect) -> Result<Box<dyn Read>> {
+    let encoding = match directory.compression() {
         4 => EncodingMode::Group4,
-        3 if number(ifd, TAG_T4_OPTIONS).unwrap_or(0) & 1 == 1 => EncodingMode::Group3_2D,
+        3 if directory.size(Tag::T4Options) & 1 == 1 => EncodingMode::Group3_2D,
         _ => EncodingMode::Group3_1D,
     };
-    let rows_are_byte_aligned = ifd.compression() == 2;
+    let rows_are_byte_aligned = directory.compression() == 2;
     let mut codes = Vec::new();
     stored.read_to_end(&mut codes)?;
     let decode = move |output: &mut dyn Write| {

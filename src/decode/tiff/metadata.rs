@@ -1,25 +1,26 @@
 //! What GDAL, ImageJ, OME, MetaMorph and tifffile add to TIFF. Text that does not parse is passed over.
 
 use roxmltree::{Document, Node};
-use tiff_reader::Ifd;
 
-use super::text;
+use super::directory::{Directory, Tag};
 use crate::decode::channels;
 use crate::image::{Calibration, ChannelInfo, ImageInfo, Number, Role};
 
-const TAG_IMAGE_DESCRIPTION: u16 = 270;
-const TAG_METAMORPH_PLANES: u16 = 33629;
-const TAG_GDAL_METADATA: u16 = 42112;
-const TAG_GDAL_NODATA: u16 = 42113;
+/// What [`planes_behind`] and [`FileMetadata`] read, beside the image's size.
+pub const FILE_TAGS: &[Tag] = &[Tag::Description, Tag::SamplesPerPixel, Tag::MetamorphPlanes];
 
-pub fn nodata(ifd: &Ifd) -> Option<Number> {
-    text(ifd, TAG_GDAL_NODATA)?.parse().ok()
+/// Parsed XML takes many times the memory of its text.
+const LONGEST_XML: usize = 8 << 20;
+
+pub fn nodata(directory: &Directory) -> Option<Number> {
+    directory.texts(Tag::GdalNodata).next()?.parse().ok()
 }
 
 /// Takes over the nodata value, and each band's name, colour, scale, offset and unit.
-pub fn apply_gdal(ifd: &Ifd, info: &mut ImageInfo) {
-    info.nodata = nodata(ifd);
-    let Some(Ok(document)) = text(ifd, TAG_GDAL_METADATA).map(Document::parse) else { return };
+pub fn apply_gdal(directory: &Directory, info: &mut ImageInfo) {
+    info.nodata = nodata(directory);
+    let Some(text) = directory.texts(Tag::GdalMetadata).next() else { return };
+    let Ok(document) = Document::parse(&text) else { return };
     let mut names = Vec::new();
     for item in document.descendants().filter(|node| node.has_tag_name("Item")) {
         let band = item.attribute("sample").and_then(|band| band.parse::<usize>().ok());
@@ -59,23 +60,24 @@ fn calibration(channel: &mut ChannelInfo) -> &mut Calibration {
     channel.calibration.get_or_insert(UNCALIBRATED)
 }
 
-fn imagej_field<'a>(ifd: &'a Ifd, name: &str) -> Option<&'a str> {
-    let description = text(ifd, TAG_IMAGE_DESCRIPTION).filter(|text| text.starts_with("ImageJ="))?;
-    description.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+fn imagej_field(directory: &Directory, name: &str) -> Option<String> {
+    let description = directory.texts(Tag::Description).find(|text| text.starts_with("ImageJ="))?;
+    description.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).map(str::to_owned)
 }
 
 /// The number of planes in a stack that has one directory, and its other planes straight after the first.
 /// ImageJ writes stacks over 4 GB that way, MetaMorph all of them, and tifffile on request.
-pub fn planes_behind(ifd: &Ifd) -> usize {
-    let imagej = || imagej_field(ifd, "images")?.parse().ok();
-    let metamorph = || ifd.tag(TAG_METAMORPH_PLANES).map(|tag| tag.count);
+pub fn planes_behind(directory: &Directory) -> usize {
+    let imagej = || imagej_field(directory, "images")?.parse().ok();
+    let metamorph = || Some(directory.numbers(Tag::MetamorphPlanes).len() as u64).filter(|&planes| planes > 0);
     let tifffile = || {
-        let description: serde_json::Value = serde_json::from_str(text(ifd, TAG_IMAGE_DESCRIPTION)?).ok()?;
+        let description: serde_json::Value =
+            directory.texts(Tag::Description).find_map(|text| serde_json::from_str(&text).ok())?;
         description["truncated"].as_bool().filter(|&truncated| truncated)?;
         let mut shape = description["shape"].as_array()?.iter();
         let samples = shape.try_fold(1u64, |product, length| product.checked_mul(length.as_u64()?))?;
-        let plane = [ifd.width(), ifd.height(), ifd.samples_per_pixel().into()];
-        plane.into_iter().try_fold(samples, |planes, length| planes.checked_div(length.into()))
+        let plane = [directory.size(Tag::Width), directory.size(Tag::Height), directory.samples_per_pixel()];
+        plane.into_iter().try_fold(samples, |planes, length| planes.checked_div(length as u64))
     };
     imagej().or_else(metamorph).or_else(tifffile).map_or(1, |planes: u64| planes.max(1) as usize)
 }
@@ -88,7 +90,7 @@ pub struct FileMetadata {
 }
 
 impl FileMetadata {
-    pub fn read(first: &Ifd, pages: usize) -> Self {
+    pub fn read(first: &Directory, pages: usize) -> Self {
         Self { calibration: imagej_calibration(first), names: ome_names(first, pages).unwrap_or_default() }
     }
 
@@ -103,15 +105,16 @@ impl FileMetadata {
 }
 
 /// ImageJ's calibration function 0 is a straight line. It also stands for signed 16-bit samples.
-fn imagej_calibration(ifd: &Ifd) -> Option<Calibration> {
-    imagej_field(ifd, "cf").filter(|&function| function == "0")?;
-    let [offset, scale] = ["c0", "c1"].map(|name| imagej_field(ifd, name)?.parse().ok());
-    Some(Calibration { scale: scale?, offset: offset?, unit: imagej_field(ifd, "vunit").map(str::to_owned) })
+fn imagej_calibration(directory: &Directory) -> Option<Calibration> {
+    imagej_field(directory, "cf").filter(|function| function == "0")?;
+    let [offset, scale] = ["c0", "c1"].map(|name| imagej_field(directory, name)?.parse().ok());
+    Some(Calibration { scale: scale?, offset: offset?, unit: imagej_field(directory, "vunit") })
 }
 
 /// Names are given only when the planes fill the file's pages in their declared order.
-fn ome_names(ifd: &Ifd, pages: usize) -> Option<Vec<Option<String>>> {
-    let document = Document::parse(text(ifd, TAG_IMAGE_DESCRIPTION).filter(|text| text.contains("<OME"))?).ok()?;
+fn ome_names(directory: &Directory, pages: usize) -> Option<Vec<Option<String>>> {
+    let text = directory.texts(Tag::Description).find(|text| text.contains("<OME") && text.len() <= LONGEST_XML)?;
+    let document = Document::parse(&text).ok()?;
     let number = |node: Node<'_, '_>, name: &str| node.attribute(name)?.parse::<usize>().ok();
     let mut names = Vec::new();
     for pixels in document.descendants().filter(|node| node.has_tag_name("Pixels")) {

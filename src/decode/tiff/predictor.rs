@@ -13,6 +13,26 @@ pub fn accumulate(row: &mut [u8], size: usize, samples: usize) {
     }
 }
 
+/// Restores a row of floats, which is stored as all their highest bytes, then all the next, as differences.
+pub fn restore_floats(row: &mut [u8], size: usize, samples: usize, scratch: &mut Vec<u8>) {
+    row.clone_into(scratch);
+    accumulate(scratch, 1, samples);
+    match size {
+        2 => interleave::<2>(scratch, row),
+        4 => interleave::<4>(scratch, row),
+        _ => interleave::<8>(scratch, row),
+    }
+}
+
+fn interleave<const N: usize>(planes: &[u8], row: &mut [u8]) {
+    let floats = row.as_chunks_mut::<N>().0;
+    let planes: [&[u8]; N] = std::array::from_fn(|byte| {
+        let rank = if cfg!(target_endian = "big") { byte } else { N - 1 - byte };
+        &planes[rank * floats.len()..][..floats.len()]
+    });
+    floats.iter_mut().enumerate().for_each(|(at, float)| *float = std::array::from_fn(|byte| planes[byte][at]));
+}
+
 fn accumulate_as<T: Pod + WrappingAdd>(row: &mut [T], samples: usize) {
     match samples {
         1 => accumulate_pixels::<T, 1>(row),
