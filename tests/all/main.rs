@@ -1,0 +1,3 @@
+//! Tests from outside the crate, in one binary because each binary costs a link.
+
+mod formats;
