@@ -25,6 +25,7 @@ pub mod decode;
 mod device;
 pub mod engine;
 mod error;
+pub mod export;
 mod gpu;
 pub mod histogram;
 pub mod image;
@@ -33,6 +34,7 @@ pub mod request;
 mod scan;
 pub mod stats;
 mod strategy;
+pub mod survey;
 mod wgpu;
 
 pub use device::Device;

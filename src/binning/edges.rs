@@ -35,6 +35,24 @@ pub(super) enum Spacing {
 }
 
 impl Edges {
+    /// Edges as they were exported. `None` unless they are finite, of one kind and in order.
+    pub(crate) fn exactly(list: &[Number], closed: bool) -> Option<Self> {
+        let [first, .., last] = *list else { return None };
+        let same_kind = list.iter().all(|edge| std::mem::discriminant(edge) == std::mem::discriminant(&first));
+        if !same_kind || !list.is_sorted() || !first.to_f64().is_finite() || !last.to_f64().is_finite() {
+            return None;
+        }
+        let spacing = match first {
+            Number::Int(_) if closed => return None,
+            Number::Int(_) => Spacing::Integers(list.iter().map(|edge| edge.floor()).collect()),
+            _ => {
+                let edges = list.iter().map(|edge| edge.to_f64()).collect();
+                Spacing::Floats { edges, single_precision: matches!(first, Number::F32(_)), closed }
+            }
+        };
+        Some(Self { spacing })
+    }
+
     /// The number of bins, which is one less than the number of edges.
     pub fn bins(&self) -> usize {
         match &self.spacing {
@@ -107,6 +125,14 @@ impl Edges {
 impl PartialEq for Edges {
     fn eq(&self, other: &Self) -> bool {
         self.spacing == other.spacing || self.is_closed() == other.is_closed() && self.iter().eq(other.iter())
+    }
+}
+
+impl std::fmt::Display for Edges {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let bins = if self.bins() == 1 { "bin" } else { "bins" };
+        let end = if self.is_closed() { ']' } else { ')' };
+        write!(f, "{} {bins} over [{}, {}{end}", self.bins(), self.first(), self.last())
     }
 }
 

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::Described;
-use super::study::Study;
+use super::study::{Profile, Study};
 use crate::Result;
 use crate::image::{Sample, with_sample_type};
 use crate::request::Percentile;
-use crate::stats::{Cell, ModeSearch, Moments, Statistics, entropy_bits, find_mode, otsu_threshold};
+use crate::stats::{Cell, ModeSearch, Moments, Outline, Statistics, entropy_bits, find_mode, findings, otsu_threshold};
 
 /// The profiles of this many 16-bit channels are all that is held at once.
 const CHANNELS_AT_ONCE: usize = 32;
@@ -31,9 +31,10 @@ impl Study<'_, '_> {
         let selections = self.select(&groups, &profiles, &[&[Percentile::MEDIAN], percentiles].concat())?;
         let summed: Vec<_> = batch.iter().copied().filter(|&channel| !self.value_type(channel).is_narrow()).collect();
         let mut sums = self.sum_samples(&summed)?.into_iter();
+        let ends = self.count_ends(&groups, &profiles)?;
 
         let mut described = Vec::new();
-        for ((&channel, profile), selection) in batch.iter().zip(&profiles).zip(&selections) {
+        for (((&channel, profile), selection), ends) in batch.iter().zip(&profiles).zip(&selections).zip(ends) {
             let (value_type, cells) = (self.value_type(channel), profile.cells.as_slice());
             let count = cells.iter().map(|cell| cell.count).sum();
             // A narrow channel's cells are single values.
@@ -61,9 +62,35 @@ impl Study<'_, '_> {
                 nan: profile.nan,
                 infinite: profile.infinite,
                 excluded: self.known.shape.pixels.saturating_sub(count + profile.nan + profile.infinite),
+                findings: findings::find(cells, ends, &self.known.channels[channel]),
+                outline: Outline::new(cells, &self.known.channels[channel]),
             });
         }
         Ok(described)
+    }
+
+    /// The samples that equal each channel's minimum and maximum. Where a cell holds several values that
+    /// takes a pass, which is spent only if samples may be piled up there; otherwise they are given as 0.
+    fn count_ends(&mut self, groups: &[&[usize]], profiles: &[Profile]) -> Result<Vec<[u64; 2]>> {
+        let (mut all, mut work, mut pending) = (vec![[0; 2]; groups.len()], Vec::new(), Vec::new());
+        for (index, Profile { cells, .. }) in profiles.iter().enumerate() {
+            let [first, .., last] = cells[..] else { continue };
+            let value_type = self.value_type(groups[index][0]);
+            // A float zero has two keys.
+            let ends = [first.first, last.last]
+                .map(|key| value_type.keys_equal_to(value_type.value_of_key(key)).unwrap_or(key..=key));
+            if cells.iter().all(|cell| cell.first == cell.last) {
+                all[index] = count_within(cells, &ends);
+            } else if findings::piled_up(cells, [first.count, last.count]).contains(&true) {
+                let cell = |keys: &RangeInclusive<u64>| Cell { first: *keys.start(), last: *keys.end(), count: 1 };
+                work.push((groups[index], ends.iter().map(cell).collect()));
+                pending.push((index, ends));
+            }
+        }
+        for ((index, ends), cells) in pending.into_iter().zip(self.split(&work)?) {
+            all[index] = count_within(&cells, &ends);
+        }
+        Ok(all)
     }
 
     fn sum_samples(&mut self, channels: &[usize]) -> Result<Vec<Moments>> {
@@ -78,6 +105,10 @@ impl Study<'_, '_> {
             |all, part| all.merge(&part),
         )
     }
+}
+
+fn count_within(cells: &[Cell], ends: &[RangeInclusive<u64>; 2]) -> [u64; 2] {
+    ends.each_ref().map(|keys| cells.iter().filter(|cell| keys.contains(&cell.first)).map(|cell| cell.count).sum())
 }
 
 struct Searcher<'r, 's, 'a> {

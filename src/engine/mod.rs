@@ -92,6 +92,11 @@ impl Engine {
         Ok(())
     }
 
+    /// The strategy that was asked for.
+    pub fn strategy(&self) -> Strategy {
+        self.strategy
+    }
+
     /// The device that counts now. It is never [`Device::Auto`].
     pub fn device(&self) -> Device {
         self.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.device())

@@ -3,7 +3,7 @@
 use super::Device;
 use crate::histogram::Histogram;
 use crate::image::SampleType;
-use crate::stats::Statistics;
+use crate::stats::{Statistics, Traits};
 use crate::strategy::Strategy;
 
 /// What was counted.
@@ -53,4 +53,12 @@ pub struct Described {
     pub shape: Shape,
     /// One for each channel of the request, in its order.
     pub channels: Vec<Statistics>,
+}
+
+impl Described {
+    /// What the image is judged by, among others.
+    pub fn traits(&self) -> Traits {
+        let Shape { width, height, sample_type, .. } = self.shape;
+        Traits::new(width.zip(height).map(Into::into), sample_type, &self.channels)
+    }
 }

@@ -69,12 +69,11 @@ impl Histogram {
     /// Adds the counts and tallies of a histogram with the same edges.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if self.edges != other.edges {
-            let describe = |edges: &Edges| format!("{} bins from {} to {}", edges.bins(), edges.first(), edges.last());
             refuse!(
                 "channel {} has other edges ({}, against {}); count both with the same range and bins",
                 other.name,
-                describe(&other.edges),
-                describe(&self.edges)
+                other.edges,
+                self.edges
             );
         }
         add_counts(&mut self.counts, &other.counts);

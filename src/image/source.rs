@@ -1,6 +1,7 @@
 //! Anything that can hand over its samples in chunks, as often as asked: a view, an image, a file's page.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 
 use super::{Image, ImageInfo, Rect, View};
 use crate::Result;
@@ -62,20 +63,20 @@ impl Source for View<'_> {
 }
 
 /// A source that reports each chunk once it is done with, for progress and cancelling.
-pub struct Watched<'a, F> {
-    source: &'a dyn Source,
+pub struct Watched<P, F> {
+    source: P,
     report: F,
 }
 
-impl<'a, F: Fn(u64) -> Result<()> + Sync> Watched<'a, F> {
+impl<P: Deref<Target: Source> + Sync, F: Fn(u64) -> Result<()> + Sync> Watched<P, F> {
     /// `report` gets the number of pixels in each chunk, and cancels by returning an error. Work that
     /// takes several passes reports every pixel several times.
-    pub fn new(source: &'a dyn Source, report: F) -> Self {
+    pub fn new(source: P, report: F) -> Self {
         Self { source, report }
     }
 }
 
-impl<F: Fn(u64) -> Result<()> + Sync> Source for Watched<'_, F> {
+impl<P: Deref<Target: Source> + Sync, F: Fn(u64) -> Result<()> + Sync> Source for Watched<P, F> {
     fn info(&self) -> Cow<'_, ImageInfo> {
         self.source.info()
     }

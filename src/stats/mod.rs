@@ -3,13 +3,19 @@
 //! All are exact or rounded once at the end, so no device, thread count or order of chunks changes them.
 
 mod cells;
+pub(crate) mod findings;
 mod mode;
 mod moments;
+mod outliers;
+mod outline;
 mod select;
 
 pub(crate) use cells::{Cell, entropy_bits, otsu_threshold};
+pub use findings::Finding;
 pub(crate) use mode::{ModeSearch, find_mode};
 pub(crate) use moments::Moments;
+pub use outliers::{Flag, Norm, NormSample, Traits};
+pub use outline::Outline;
 pub(crate) use select::{Selection, split_evenly};
 
 use crate::image::Number;
@@ -47,6 +53,11 @@ pub struct Statistics {
     pub infinite: u64,
     /// Pixels that the mask, the nodata value or transparency took out.
     pub excluded: u64,
+    /// What the values show about their history.
+    pub findings: Vec<Finding>,
+    /// A small histogram.
+    #[serde(skip)]
+    pub outline: Outline,
 }
 
 fn as_map<S: serde::Serializer>(pairs: &[(Percentile, Option<Number>)], serializer: S) -> Result<S::Ok, S::Error> {
