@@ -1,3 +1,7 @@
-//! The `histoscope` program.
+//! The `histoscope` program: the window, and the commands that give the same numbers.
 
-fn main() {}
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

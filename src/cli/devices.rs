@@ -1,0 +1,23 @@
+//! `histoscope devices`.
+
+use std::io::Write;
+
+use anyhow::Result;
+use histoscope::{Strategy, list_devices};
+
+use super::destination::Destination;
+
+pub fn run() -> Result<()> {
+    let mut out = Destination::standard_output();
+    for listing in list_devices() {
+        match listing.status {
+            Ok(description) => {
+                let strategies: Vec<_> =
+                    listing.device.backend().into_iter().flat_map(Strategy::on).map(Strategy::name).collect();
+                writeln!(out, "{:<8}{description}\n{:<8}strategies: {}", listing.device, "", strategies.join(", "))?;
+            }
+            Err(why) => writeln!(out, "{:<8}cannot count: {why}", listing.device)?,
+        }
+    }
+    out.commit()
+}
