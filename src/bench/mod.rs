@@ -1,7 +1,13 @@
 //! The strategy race: each strategy counts the same resident image many times, and is checked.
 
+mod scene;
+mod sweeps;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+pub use scene::sample_image;
+pub use sweeps::{Sweep, time_cpu_reading_us};
 
 use crate::engine::{Counted, Engine};
 use crate::image::Image;

@@ -9,7 +9,7 @@ use crate::request::{Derived, Signal};
 
 /// One pixel's derived value, as the stored bits of the signal's value type.
 #[inline(always)]
-pub(super) fn derive<T: Sample>(derived: Derived, rgb: [T; 3]) -> u64 {
+pub(crate) fn derive<T: Sample>(derived: Derived, rgb: [T; 3]) -> u64 {
     let [r, g, b] = rgb;
     match (derived, T::TYPE) {
         (Derived::Luma, SampleType::F64) => float_luma([r.to_f64(), g.to_f64(), b.to_f64()]).to_raw(),

@@ -21,6 +21,7 @@ mod workers;
 use std::ops::RangeInclusive;
 
 use blocks::BlockReader;
+pub(crate) use derive::derive;
 use isa::Isa;
 use lane::{LaneCounter, Scratch};
 use word::{Keying, Word, with_word};

@@ -3,22 +3,29 @@
 mod counting;
 mod describing;
 mod device;
+mod joint;
+mod moving;
 mod operations;
 mod pages;
 mod ranges;
 mod results;
+mod rows;
 mod study;
 mod sweep;
 mod tabulated;
 mod timing;
+mod waveform;
 
 use std::sync::Arc;
 
 pub use device::{DeviceListing, list_devices};
+pub use joint::{Joint, MOST_PLANE_BINS, Plane};
 pub use results::{Counted, Described, Shape};
+pub(crate) use rows::{Row, RowReader};
 use study::Study;
 use sweep::{Sweeper, Target};
 pub use tabulated::Tabulated;
+pub use waveform::{Strips, Waveform};
 
 use crate::error::refuse;
 use crate::gpu::{Gpu, Resident};
