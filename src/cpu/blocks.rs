@@ -93,7 +93,9 @@ impl BlockReader {
             }
             let without_nodata = filter.nodata.filter(|_| drop_nodata).map(|nodata| {
                 let mut keep = keep.clone().unwrap_or_else(|| Keep::all(pixels));
-                sources.iter().for_each(|source| keep.drop_where(isa, source, stored, nodata));
+                sources[..signal.sources().len()]
+                    .iter()
+                    .for_each(|source| keep.drop_where(isa, source, stored, nodata));
                 keep
             });
             let mut bytes = match signal {
