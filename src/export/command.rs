@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use super::text::csv_row;
 use super::{CountFormat, Format};
 use crate::error::refuse;
-use crate::request::{Bins, Nodata, Outside, Request};
+use crate::image::Number;
+use crate::request::{Bins, End, Nodata, Outside, Range, Request};
 use crate::strategy::Strategy;
 use crate::{Device, Error, Result};
 
@@ -48,15 +49,20 @@ impl<'a> CountCommand<'a> {
             refuse!("a command can only name a mask that is in a file; save this one first");
         }
         let channels = (!channels.is_empty()).then(|| csv_row(channels)).transpose()?;
+        let end = |end| if let End::Value(value) = end { End::Value(widened(value)) } else { end };
+        let range =
+            |&range| if let Range::Between(low, high) = range { Range::Between(end(low), end(high)) } else { range };
+        let ranges: Vec<_> = ranges.iter().map(range).collect();
+        let nodata = if let Nodata::Value(value) = *nodata { Nodata::Value(widened(value)) } else { *nodata };
         let options = [
             ("--channels", channels),
             ("--bins", bins.iter().any(|&bins| bins != Bins::Auto).then(|| list(bins))),
-            ("--range", (!ranges.is_empty()).then(|| list(ranges))),
-            ("--edges", edges.as_deref().map(list)),
+            ("--range", (!ranges.is_empty()).then(|| list(&ranges))),
+            ("--edges", edges.as_ref().map(|edges| list(&edges.iter().map(|&edge| widened(edge)).collect::<Vec<_>>()))),
             ("--outside", (*outside != Outside::default()).then(|| choice(outside))),
             ("--region", region.map(|region| list(&[region]))),
             ("--mask", self.mask_path.filter(|_| mask.is_some()).map(path_word)),
-            ("--nodata", (*nodata != Nodata::FromFile).then(|| list(&[nodata]))),
+            ("--nodata", (nodata != Nodata::FromFile).then(|| list(&[nodata]))),
             ("--page", self.page.map(|page| list(&[page]))),
             ("--device", (self.device != Device::Auto).then(|| list(&[self.device]))),
             ("--strategy", (self.strategy != Strategy::Auto).then(|| list(&[self.strategy]))),
@@ -85,6 +91,11 @@ pub fn parse_channel_list(text: &str) -> Result<Vec<String>> {
         Ok(names) if !names.is_empty() => Ok(names),
         _ => refuse!("\"{text}\" is not a list of channels; give names or positions, such as r,g,b or 0,2"),
     }
+}
+
+/// The command line reads an `f64`, which the shortest text of an `f32` would not give exactly.
+fn widened(number: Number) -> Number {
+    if let Number::F32(value) = number { Number::F64(value.into()) } else { number }
 }
 
 fn list(values: &[impl ToString]) -> Vec<u8> {

@@ -1,3 +1,4 @@
 //! Tests from outside the crate, in one binary because each binary costs a link.
 
+mod cli;
 mod formats;
