@@ -33,7 +33,7 @@ pub fn identify(head: &[u8]) -> Result<Format> {
 
     // DICOM comes first, since the 128 bytes before its mark may hold a TIFF header.
     match () {
-        () if has(128, b"DICM") => optional!("DICOM", "dicom", dicom),
+        () if has(128, b"DICM") || is_bare_dicom(head) => optional!("DICOM", "dicom", dicom),
         () if has(0, b"\x89PNG\r\n\x1a\n") => format("PNG", png::open),
         () if has(0, b"\xff\xd8\xff\xf7") => unsupported!("JPEG-LS files are not read"),
         () if has(0, b"\xff\xd8\xff") => format("JPEG", jpeg::open),
@@ -58,7 +58,7 @@ pub fn identify(head: &[u8]) -> Result<Format> {
         () if has_brand(head, &[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) => {
             unsupported!("HEIC files are not read; convert this one to PNG or TIFF first")
         }
-        () if pnm::is_pnm(head) => format(if head[1].is_ascii_digit() { "PNM" } else { "PFM" }, pnm::open),
+        () if let Some(name) = pnm::format_of(head) => format(name, pnm::open),
         () if bitmaps::is_bmp(head) => format("BMP", bitmaps::open_bmp),
         () if bitmaps::is_tga(head) => format("TGA", bitmaps::open_tga),
         () => match NOT_READ.iter().find(|(magic, _)| head.starts_with(magic)) {
@@ -83,6 +83,12 @@ const NOT_READ: &[(&[u8], &str)] = &[
     (b"ZISRAWFILE", "Zeiss CZI"),
     (b"\xda\xce\xbe\x0a", "Nikon ND2"),
 ];
+
+/// Older archives store a DICOM data set with no header. It opens with group 8, which holds a DICOM identifier.
+fn is_bare_dicom(head: &[u8]) -> bool {
+    const IDENTIFIER: &[u8] = b"1.2.840.10008.";
+    matches!(head, [8, 0, _, 0, ..]) && head.windows(IDENTIFIER.len()).any(|window| window == IDENTIFIER)
+}
 
 /// Whether an ISO media file's leading `ftyp` box lists one of `brands`.
 fn has_brand(head: &[u8], brands: &[&[u8; 4]]) -> bool {

@@ -37,10 +37,10 @@ impl Input {
         Ok(Self { start: 0, len: file.metadata()?.len(), store: Arc::new(Store::File(file)) })
     }
 
-    /// Copies a stream into a file that has no name and ends with the last clone.
-    pub fn spool(mut stream: impl Read) -> Result<Self> {
+    /// Keeps what `write` writes in a file that has no name and ends with the last clone.
+    pub fn spool(write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self> {
         let mut file = tempfile::tempfile()?;
-        io::copy(&mut stream, &mut file)?;
+        write(&mut file)?;
         Self::from_file(file)
     }
 

@@ -35,6 +35,10 @@ pub fn open(input: Input) -> Result<Stack> {
     if !has_every_tile(&bytes[codestream..]).unwrap_or(false) {
         damaged!("it ends early, or lacks some of its tiles");
     }
+    // Bit 14 of the capabilities, which open the size marker.
+    if bytes[codestream + 6] & 0x40 != 0 {
+        unsupported!("high-throughput JPEG 2000 is not read");
+    }
     // The crate insists on a colour space, which multispectral bands do not have.
     if depths.len() > CMYK.len() + 1 {
         bytes.drain(..codestream);

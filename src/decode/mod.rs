@@ -32,7 +32,7 @@ mod tiff;
 mod webp;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use self::identify::{HEAD_BYTES, identify};
@@ -72,7 +72,7 @@ impl ImageFile {
         let head = read_head(&mut stream)?;
         // An endless stream that is no image must not fill the disk.
         identify(&head)?;
-        Self::from_input(Input::spool(head.chain(stream))?)
+        Self::from_input(Input::spool(|file| io::copy(&mut head.chain(stream), file).map(drop))?)
     }
 
     fn from_input(input: Input) -> Result<Self> {

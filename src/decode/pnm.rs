@@ -1,6 +1,6 @@
 //! Netpbm's PBM, PGM, PPM and PAM, and the floating-point PFM. Images that follow one another are pages.
 
-use std::io::{self, BufRead, Seek};
+use std::io::{self, BufRead, Read, Seek};
 use std::str::FromStr;
 
 use super::channels::{self, CMYK, integer_type, picture};
@@ -13,23 +13,38 @@ use crate::image::{ImageInfo, Role, SampleType};
 
 const LONGEST_WORD: usize = 80;
 
-/// Whether a file starts as these formats do. Text may start with "P1" too, so the next word counts.
-pub fn is_pnm(head: &[u8]) -> bool {
-    let [b'P', kind @ (b'1'..=b'7' | b'f' | b'F'), rest @ ..] = head else { return false };
+/// Editors put this before text.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// "PNM" or "PFM", if a file starts as one does. Text may start with "P1" too, so the next word counts.
+pub fn format_of(head: &[u8]) -> Option<&'static str> {
+    let [b'P', kind, rest @ ..] = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head) else { return None };
     let next = rest.trim_ascii_start();
-    next.len() < rest.len()
-        && next
-            .first()
-            .is_some_and(|&c| c == b'#' || if *kind == b'7' { c.is_ascii_uppercase() } else { c.is_ascii_digit() })
+    match (kind, next.first()?) {
+        (b'1'..=b'7', b'#') => Some("PNM"),
+        _ if next.len() == rest.len() => None,
+        (b'1'..=b'6', b'0'..=b'9') | (b'7', b'A'..=b'Z') => Some("PNM"),
+        (b'f' | b'F', b'0'..=b'9' | b'#') => Some("PFM"),
+        _ => None,
+    }
 }
 
 pub fn open(input: Input) -> Result<Stack> {
     let mut words = Words::new(&input, u16::MAX);
+    if words.reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+        words.reader.consume(BYTE_ORDER_MARK.len());
+    }
+    let is_from_windows = words.reader.fill_buf()?.get(2..4) == Some(b"\r\n");
     let mut images = Vec::new();
     loop {
         let header = Header::read(&mut words)?;
-        let offset = words.reader.stream_position()?;
         let (is_text, bytes) = (header.is_text(), header.packing.stored_bytes(header.info.width, header.info.height));
+        // The line feed after a carriage return could be a sample, unless it is a byte too many or the first line has one.
+        let has_spare_byte = input.len() - words.reader.stream_position()? > bytes as u64;
+        if words.blank == b'\r' && (has_spare_byte || is_from_windows) && words.reader.fill_buf()?.starts_with(b"\n") {
+            words.reader.consume(1);
+        }
+        let offset = words.reader.stream_position()?;
         images.push((header, offset));
         // By the specification, only binary images come several to a file.
         if is_text {
@@ -95,7 +110,7 @@ impl Header {
                     "HEIGHT" => height = words.parse()?,
                     "DEPTH" => depth = words.parse()?,
                     "MAXVAL" => maxval = words.parse()?,
-                    "TUPLTYPE" => drop(words.reader.read_line(&mut tuple_type)?),
+                    "TUPLTYPE" => tuple_type = words.rest_of_line()?,
                     "ENDHDR" => break,
                     other => damaged!("its header has the unknown field {other:?}"),
                 }
@@ -134,23 +149,41 @@ impl Header {
 struct Words {
     reader: Reader,
     word: String,
+    /// The byte that ended the last word.
+    blank: u8,
     maxval: u16,
 }
 
 impl Words {
     fn new(input: &Input, maxval: u16) -> Self {
-        Self { reader: input.reader(), word: String::new(), maxval }
+        Self { reader: input.reader(), word: String::new(), blank: 0, maxval }
     }
 
     /// Moves to the start of the next word, and returns its first byte.
     fn skip_blanks(&mut self) -> Result<Option<u8>> {
         loop {
             match self.reader.fill_buf()?.first().copied() {
-                Some(b'#') => drop(self.reader.skip_until(b'\n')?),
+                Some(b'#') => drop(self.rest_of_line()?),
                 Some(byte) if byte.is_ascii_whitespace() => self.reader.consume(1),
                 other => return Ok(other),
             }
         }
+    }
+
+    /// Uses up a line and the byte that ends it, and returns as much as a word can hold.
+    fn rest_of_line(&mut self) -> Result<String> {
+        let mut line = String::new();
+        for byte in self.reader.by_ref().bytes() {
+            match byte? {
+                end @ (b'\n' | b'\r') => {
+                    self.blank = end;
+                    break;
+                }
+                byte if line.len() < LONGEST_WORD => line.push(byte.into()),
+                _ => {}
+            }
+        }
+        Ok(line)
     }
 
     /// The next word. The one blank or comment that ends it is used up too, so binary samples may follow.
@@ -166,11 +199,11 @@ impl Words {
                 }
             };
             self.reader.consume(1);
-            if byte.is_ascii_whitespace() {
-                break;
-            }
-            if byte == b'#' {
-                self.reader.skip_until(b'\n')?;
+            if byte.is_ascii_whitespace() || byte == b'#' {
+                self.blank = byte;
+                if byte == b'#' {
+                    self.rest_of_line()?;
+                }
                 break;
             }
             if self.word.len() > LONGEST_WORD {

@@ -19,6 +19,8 @@ enum Content {
     WholePattern,
     /// The pattern in the first 16 × 16 tile, and this value in those that were left out.
     FirstTile(f64),
+    /// The opaque pattern in the first 16 × 16 pixels, and transparent black around them.
+    CutOut,
     /// A smooth picture that was stored with some loss.
     Ramp,
     /// The colours of the 4-bit pattern, then the pattern.
@@ -58,6 +60,9 @@ const FIXTURES: &[(&str, &str, SampleType, &str, usize, Content)] = &[
     ("bands-zstd.tif", "TIFF", I16, "0,1,2,3,4", 1, Pattern(16)),
     ("lzma.tif", "TIFF", U32, "gray", 1, Pattern(32)),
     ("lerc.tif", "TIFF", I16, "gray", 1, Pattern(16)),
+    ("lerc-alpha.tif", "TIFF", U8, "r,g,b,a", 1, CutOut),
+    ("two-descriptions.tif", "TIFF", F16, "r,g,b", 1, Pattern(8)),
+    ("aperio.svs", "TIFF", U8, "gray", 1, Pattern(8)),
     ("webp.tif", "TIFF", U8, "r,g,b", 1, Pattern(8)),
     ("jpeg.tif", "TIFF", U8, "r,g,b", 1, Ramp),
     ("white-packbits.tif", "TIFF", U8, "gray", 1, Pattern(8)),
@@ -136,6 +141,8 @@ impl Content {
             WholePattern => scattered(channel, 8),
             FirstTile(rest) if x >= 16 || y >= 16 => rest,
             FirstTile(_) => Pattern(sample_type.bits()).value(sample_type, [x, y, channel, page]),
+            CutOut if channel == 3 && x < 16 && y < 16 => 255.0,
+            CutOut => FirstTile(0.0).value(sample_type, [x, y, channel, page]),
             Ramp => (40 + 3 * x + 2 * y + 30 * channel) as f64,
             Paletted => {
                 let index = scattered(0, 4);
@@ -252,6 +259,48 @@ fn netpbm_images_keep_their_maxval_and_may_follow_one_another() {
     let last = |text: &str| read_pages(&ImageFile::from_bytes(text.into())?).map(|pages| samples(&pages[0])[0]);
     assert_eq!(last("P2 1 1 255 34").unwrap(), 34.0);
     assert!(matches!(last("P2 1 1 255 12"), Err(Error::Damaged { .. })));
+}
+
+pub fn decode(bytes: &[u8]) -> histoscope::Result<Vec<Vec<f64>>> {
+    Ok(read_pages(&ImageFile::from_bytes(bytes.to_vec())?)?.iter().map(samples).collect())
+}
+
+#[test]
+fn netpbm_files_may_come_from_any_editor() {
+    let files: [&[u8]; 6] = [
+        b"P5\r\n2 1\r\n255\r\n\x0a\x07",
+        b"P5 2 1 255\r\n\x0a\x07",
+        b"P5 2 1 255\r\x0a\x07",
+        b"P5#note\n2 1 255\n\x0a\x07",
+        b"P2\r# note\r2 1\r255\r10 7\r",
+        b"\xef\xbb\xbfP2\r\n2 1\r\n255\r\n10 7\r\n",
+    ];
+    for bytes in files {
+        assert_eq!(decode(bytes).unwrap(), [[10.0, 7.0]], "{}", bytes.escape_ascii());
+    }
+    assert!(matches!(decode(b"P5\r\n2 1\r\n255\r\n\x0a"), Err(Error::Damaged { .. })));
+}
+
+#[test]
+fn a_jpeg_may_have_stray_bytes_and_a_trailer() {
+    let jpeg = std::fs::read(fixture("turned.jpg")).unwrap();
+    let (start, rest) = jpeg.split_at(20);
+    assert_eq!(decode(&[start, &[0; 3], rest, b"a phone's video"].concat()).unwrap(), decode(&jpeg).unwrap());
+}
+
+#[test]
+fn a_gzip_file_may_have_many_members() {
+    let fits = std::fs::read(fixture("unsigned-cube.fits")).unwrap();
+    let gzip = |part| sirocco::compress(sirocco::Format::Gzip, sirocco::deflate::Level::DEFAULT, part);
+    assert_eq!(decode(&fits.chunks(2880).flat_map(gzip).collect::<Vec<_>>()).unwrap(), decode(&fits).unwrap());
+}
+
+#[cfg(feature = "dicom")]
+#[test]
+fn a_dicom_file_needs_no_header() {
+    let dicom = std::fs::read(fixture("ct.dcm")).unwrap();
+    let header_bytes = 144 + u32::from_le_bytes(dicom[140..144].try_into().unwrap()) as usize;
+    assert_eq!(decode(&dicom[header_bytes..]).unwrap(), decode(&dicom).unwrap());
 }
 
 #[test]

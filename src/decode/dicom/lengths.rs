@@ -3,35 +3,21 @@
 
 use std::io::{self, Read, Seek, Write};
 
-use dicom_dictionary_std::uids;
+use dicom_encoding::TransferSyntax;
 use dicom_encoding::decode::{Decode, file_header_decoder};
-use dicom_object::FileMetaTable;
 use dicom_parser::StatefulDecoder;
 use dicom_parser::dataset::LazyDataToken;
 use dicom_parser::dataset::lazy_read::LazyDataSetReader;
-use dicom_transfer_syntax_registry::{TransferSyntaxIndex, TransferSyntaxRegistry};
 
 use crate::Result;
 use crate::decode::codecs::read_array;
-use crate::decode::fault::{damage, damaged, unsupported};
+use crate::decode::fault::{damage, damaged};
 use crate::decode::input::Input;
 
 const DEEPEST_NESTING: usize = 64;
 
-/// The size of the values in `file`, which starts at the DICM mark. Other faults are left for the parser to name.
-pub fn check(file: &Input) -> Result<u64> {
-    check_meta_group(file)?;
-    let mut reader = file.reader();
-    let meta = FileMetaTable::from_reader(&mut reader).map_err(damage)?;
-    let Some(syntax) = TransferSyntaxRegistry.get(meta.transfer_syntax()) else {
-        unsupported!("DICOM files with the transfer syntax {} are not read", meta.transfer_syntax())
-    };
-    let data_set: Box<dyn Read> = match meta.transfer_syntax() {
-        uids::DEFLATED_EXPLICIT_VR_LITTLE_ENDIAN => {
-            Box::new(sirocco::inflate::Reader::new(sirocco::Format::Deflate, reader))
-        }
-        _ => Box::new(reader),
-    };
+/// The size of the values in a data set. Other faults are left for the parser to name.
+pub fn check(data_set: impl Read, syntax: &TransferSyntax) -> Result<u64> {
     let mut tokens = LazyDataSetReader::new(StatefulDecoder::new_with_ts(data_set, syntax, 0).map_err(damage)?);
     let (mut depth, mut found) = (0usize, Counter(0));
     while let Some(Ok(token)) = tokens.advance() {
@@ -52,8 +38,8 @@ pub fn check(file: &Input) -> Result<u64> {
     Ok(found.0)
 }
 
-/// The first element gives the length of the rest of the group.
-fn check_meta_group(file: &Input) -> Result<()> {
+/// Checks the header, where `file` starts at the DICM mark. The first element gives the length of the rest of the group.
+pub fn check_meta_group(file: &Input) -> Result<()> {
     let mut reader = file.part(4, u64::MAX).reader();
     let end = 12 + u64::from(u32::from_le_bytes(read_array(&mut file.part(12, 4).cursor())?));
     while reader.stream_position()? < end {

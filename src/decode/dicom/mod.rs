@@ -1,12 +1,13 @@
 //! DICOM. Each frame is a page.
 
+mod data_set;
 mod lengths;
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::sync::Arc;
 
 use dicom_dictionary_std::{tags, uids};
-use dicom_object::{DefaultDicomObject, InMemDicomObject, Tag};
+use dicom_object::{InMemDicomObject, Tag};
 
 use super::channels::{self, YCBCR, float_type, integer_type};
 use super::codecs::{Embedded, PackBits};
@@ -15,10 +16,9 @@ use super::input::Input;
 use super::jpeg;
 use super::page::{Page, Stack, check_size};
 use super::stream::{ByteOrder, Packing, Palette, zeroed};
-use crate::image::{Calibration, ImageInfo, Number, Role, Sample, SampleType, ensure_fits_in_memory, with_sample_type};
-use crate::{Error, Result};
+use crate::Result;
+use crate::image::{Calibration, ImageInfo, Number, Role, Sample, SampleType, with_sample_type};
 
-const PREAMBLE_BYTES: u64 = 128;
 const EXPLICIT_BIG_ENDIAN: &str = "1.2.840.10008.1.2.2";
 
 /// The start of the identifiers of the JPEG family's transfer syntaxes.
@@ -33,7 +33,9 @@ enum Coding {
 }
 
 struct Dicom {
-    object: DefaultDicomObject,
+    object: InMemDicomObject,
+    /// The identifier of the transfer syntax.
+    syntax: String,
     coding: Coding,
     /// Uncompressed frames, one after the other.
     native: Input,
@@ -44,10 +46,7 @@ struct Dicom {
 }
 
 pub fn open(input: Input) -> Result<Stack> {
-    let input = input.part(PREAMBLE_BYTES, u64::MAX);
-    // The crate holds the whole file, and its pixels are copied out once.
-    ensure_fits_in_memory(lengths::check(&input)? * 2)?;
-    let mut object = dicom_object::from_reader(input.reader()).map_err(explain)?;
+    let (mut object, syntax) = data_set::read(&input)?;
     let pixel_tags = [tags::PIXEL_DATA, tags::FLOAT_PIXEL_DATA, tags::DOUBLE_FLOAT_PIXEL_DATA];
     let Some(pixel_tag) = pixel_tags.into_iter().find(|&tag| object.get(tag).is_some()) else {
         match object.get(tags::ROWS) {
@@ -55,7 +54,6 @@ pub fn open(input: Input) -> Result<Stack> {
             None => unsupported!("this DICOM file holds no image"),
         }
     };
-    let syntax = object.meta().transfer_syntax().to_owned();
     let fragments = object.get(pixel_tag).and_then(|pixels| pixels.fragments());
     let coding = match (fragments, syntax.strip_prefix(JPEG_FAMILY)) {
         (None, _) => Coding::Native,
@@ -92,8 +90,15 @@ pub fn open(input: Input) -> Result<Stack> {
         _ => Ok(Vec::new()),
     };
     let stored = Embedded { width, height, channels, sample_type };
-    let dicom =
-        Arc::new(Dicom { object, coding, native: native.map_err(damage)?.into(), starts, stored, allocated_bits });
+    let dicom = Arc::new(Dicom {
+        object,
+        syntax,
+        coding,
+        native: native.map_err(damage)?.into(),
+        starts,
+        stored,
+        allocated_bits,
+    });
     if coding == Coding::Native {
         dicom.native.whole_part(0, dicom.frame_bits().saturating_mul(frames as u64).div_ceil(8))?;
     }
@@ -141,7 +146,7 @@ impl Dicom {
 
     /// Whether the decoder undoes the colour transform. That of lossless JPEG does not.
     fn decodes_to_rgb(&self) -> bool {
-        let member = self.object.meta().transfer_syntax().strip_prefix(JPEG_FAMILY);
+        let member = self.syntax.strip_prefix(JPEG_FAMILY);
         self.coding == Coding::File && !matches!(member, Some("57" | "70"))
     }
 
@@ -295,15 +300,4 @@ fn run_lengths(bytes: &[u8], stored: Embedded) -> Result<Vec<u8>> {
         targets.zip(&decoded).for_each(|(target, &byte)| *target = byte);
     }
     Ok(planes)
-}
-
-/// The crate's errors say little until their innermost cause.
-fn explain(error: dicom_object::ReadError) -> Error {
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    match causes.last() {
-        Some(cause) if cause.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::UnexpectedEof) => {
-            damage("it ends early")
-        }
-        cause => damage(cause.unwrap_or(&error)),
-    }
 }

@@ -7,7 +7,7 @@ mod header;
 mod rice;
 mod tiles;
 
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
 use self::header::{BLOCK_BYTES, Header};
@@ -31,7 +31,14 @@ pub fn is_gzipped(head: &[u8]) -> bool {
 }
 
 pub fn open_gzipped(input: Input) -> Result<Stack> {
-    open(Input::spool(gunzip(input.reader()))?)
+    let mut stored = input.reader();
+    open(Input::spool(|file| {
+        // Parallel compressors write many members, one after the other.
+        while stored.fill_buf()?.starts_with(b"\x1f") {
+            io::copy(&mut gunzip(&mut stored), file)?;
+        }
+        Ok(())
+    })?)
 }
 
 /// A header and data that hold an image of one or more planes.

@@ -164,6 +164,9 @@ pub fn mark_untransformed(bytes: &mut Vec<u8>) {
 fn explain(error: DecodeErrors) -> Error {
     match error {
         DecodeErrors::Unsupported(_) => Error::Unsupported(format!("this kind of JPEG is not read: {error}")),
+        _ if error.to_string().contains("not a power of two") => {
+            Error::Unsupported("JPEG files whose colour is subsampled by 3 are not read".into())
+        }
         _ if error.is_recoverable_eof() => damage("it ends early"),
         DecodeErrors::Format(cause) => damage(cause),
         DecodeErrors::FormatStatic(cause) => damage(cause),
