@@ -4,13 +4,17 @@ use std::sync::{Arc, Mutex};
 
 use super::fault::damaged;
 use super::page::{Page, Stack};
-use super::stream::{Packing, lock, zeroed};
+use super::stream::{Packing, ensure_room, lock, zeroed};
 use crate::Result;
 use crate::image::{ImageInfo, Rect, Role, Sample, View};
 
 /// How many decoders to keep paused, so that several threads can each work through a run of frames.
 const MOST_PAUSED: usize = 16;
 const PAUSED_BYTES: u64 = 64 << 20;
+
+/// More than GIF and deflate can pack.
+const MOST_PIXELS_A_BYTE: u64 = 8256;
+const ANY_CANVAS_PIXELS: u64 = 4096 * 4096;
 
 /// A decoder that can only go from one frame to the next.
 pub trait Player: Send + 'static {
@@ -50,6 +54,14 @@ pub fn stack<P: Player>(
     })
 }
 
+/// Refuses a large canvas that a file of `file_bytes` could hardly paint, since the header alone would cost the memory.
+pub fn check_canvas(info: &ImageInfo, file_bytes: u64) -> Result<()> {
+    if info.bounds().pixels() > file_bytes.saturating_mul(MOST_PIXELS_A_BYTE).max(ANY_CANVAS_PIXELS) {
+        damaged!("it is too short for {} × {} pixels", info.width, info.height);
+    }
+    Ok(())
+}
+
 /// What becomes of a frame's rectangle before the next frame is drawn.
 pub enum Disposal<T> {
     Keep,
@@ -72,6 +84,8 @@ impl<T: Sample> Canvas<T> {
     /// A canvas that is all zeros: black, or transparent if it has alpha.
     pub fn new(info: &ImageInfo) -> Result<Self> {
         let (bounds, channels) = (info.bounds(), info.channels.len());
+        // The canvas, a copy to restore from, and the page.
+        ensure_room(info.bytes().saturating_mul(3))?;
         Ok(Self { bounds, channels, samples: zeroed(bounds.pixels() * channels as u64)?, pending: None })
     }
 

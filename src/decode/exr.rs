@@ -14,8 +14,8 @@ use half::f16;
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{Delivery, Packing, in_parallel, lock};
-use crate::image::{ImageInfo, Rect, Role, SampleType, Sink, ensure_fits_in_memory};
+use super::stream::{Delivery, Packing, ensure_room, in_parallel, lock};
+use crate::image::{ImageInfo, Rect, Role, SampleType, Sink};
 use crate::{Error, Result};
 
 pub fn open(input: Input) -> Result<Stack> {
@@ -77,7 +77,7 @@ impl Part {
         if matches!(header.compression, Compression::B44 | Compression::B44A) {
             input.whole_part(0, info.bounds().pixels().saturating_mul(stored.len() as u64 * 2) / 11)?;
         }
-        ensure_fits_in_memory(block_bytes as u64)?;
+        ensure_room(block_bytes as u64)?;
         Ok(Self { input: input.clone(), index, info, positions, block_bytes })
     }
 

@@ -27,6 +27,7 @@ pub fn open(input: Input) -> Result<Stack> {
     let roles = [Role::Red, Role::Green, Role::Blue].into_iter().chain(has_alpha.then_some(Role::Alpha));
     let roles: Vec<Role> = roles.chain([Role::PaletteIndex]).collect();
     let info = ImageInfo::with_roles(screen.width, screen.height, SampleType::U8, &roles);
+    animation::check_canvas(&info, input.len())?;
     animation::stack(info.clone(), frames, move || {
         Ok(Frames { decoder: start(&input, false)?, canvas: Canvas::new(&info)?, has_alpha })
     })

@@ -9,8 +9,8 @@ use super::channels::{self, CMYK, integer_type, picture};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{ByteOrder, Packing, zeroed};
-use crate::image::{ImageInfo, Role, Sample, ensure_fits_in_memory, with_sample_type};
+use super::stream::{ByteOrder, Packing, ensure_room, zeroed};
+use crate::image::{ImageInfo, Role, Sample, with_sample_type};
 use crate::{Error, Result};
 
 /// The decoder works in `f32`.
@@ -122,7 +122,7 @@ fn has_every_tile(codestream: &[u8]) -> Option<bool> {
 fn decode(bytes: &[u8], info: &ImageInfo, depths: &[Depth]) -> Result<Vec<u8>> {
     let pixels = info.width * info.height;
     // The coefficients, a tile of samples and the image, as floats.
-    ensure_fits_in_memory((pixels * depths.len()) as u64 * 12 + info.bytes())?;
+    ensure_room((pixels * depths.len()) as u64 * 12 + info.bytes())?;
     let (image, mut context) = (parse(bytes)?, DecoderContext::default());
     let decoded = image.decode(&mut context).map_err(explain)?;
     let components = decoded.components();

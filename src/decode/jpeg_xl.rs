@@ -10,9 +10,9 @@ use super::channels::{self, CMYK, integer_type};
 use super::fault::{self, damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{Packing, zeroed};
+use super::stream::{Packing, ensure_room, zeroed};
 use crate::Result;
-use crate::image::{ImageInfo, Orientation, Role, Sample, SampleType, ensure_fits_in_memory, with_sample_type};
+use crate::image::{ImageInfo, Orientation, Role, Sample, SampleType, with_sample_type};
 
 /// The decoder gives integers as `f32` fractions of their range, which tell this many bits apart.
 const MOST_EXACT_BITS: u32 = 22;
@@ -77,7 +77,7 @@ fn describe(image: &JxlImage) -> Result<(ImageInfo, Vec<BitDepth>)> {
 fn decode(image: &JxlImage, frame: usize, info: &ImageInfo, depths: &[BitDepth]) -> Result<Vec<u8>> {
     let ImageInfo { width, height, sample_type, orientation, .. } = *info;
     // The decoder's working copies and its result, as floats.
-    ensure_fits_in_memory((width * height * depths.len().max(3)) as u64 * 12 + info.bytes())?;
+    ensure_room((width * height * depths.len().max(3)) as u64 * 12 + info.bytes())?;
     let shown = image.render_frame(frame).map_err(damage)?.image_planar();
     if shown.len() != depths.len() {
         damaged!("a frame has {} channels, not {}", shown.len(), depths.len());

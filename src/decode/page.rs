@@ -5,8 +5,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::fault::{self, damaged, unsupported};
 use super::input::Input;
-use super::stream::{Packing, Plain};
-use crate::image::{ImageInfo, MAX_CHANNELS, Rect, Sink, Source, ensure_fits_in_memory};
+use super::stream::{Packing, Plain, ensure_room};
+use crate::image::{ImageInfo, MAX_CHANNELS, Rect, Sink, Source};
 use crate::{Error, Result};
 
 /// A file's pages, each made when it is asked for.
@@ -69,7 +69,7 @@ impl Page {
             let plain = match kept.get() {
                 Some(plain) => plain,
                 None => {
-                    ensure_fits_in_memory(described.bytes())?;
+                    ensure_room(described.bytes())?;
                     let plain = Plain::new(&described, packing.clone(), &decode()?.into(), 0)?;
                     kept.get_or_init(|| plain)
                 }

@@ -8,8 +8,8 @@ use super::codecs::read_array;
 use super::fault::damage;
 use super::input::{Input, Reader};
 use super::page::{Page, Stack};
-use super::stream::{Packing, zeroed};
-use crate::image::{SampleType, ensure_fits_in_memory};
+use super::stream::{Packing, ensure_room, zeroed};
+use crate::image::SampleType;
 use crate::{Error, Result};
 
 pub fn open(input: Input) -> Result<Stack> {
@@ -22,10 +22,13 @@ pub fn open(input: Input) -> Result<Stack> {
     let mut info = picture(width as usize, height as usize, SampleType::U8, 3 + usize::from(decoder.has_alpha()));
     info.orientation = exif_orientation(decoder.exif_metadata().ok().flatten().as_deref());
 
+    if decoder.is_animated() {
+        animation::check_canvas(&info, input.len())?;
+    }
     let bytes = info.bytes();
     let start = move || {
         // The decoder keeps up to two more copies, as RGBA.
-        ensure_fits_in_memory(bytes * 4)?;
+        ensure_room(bytes.saturating_mul(4))?;
         Ok(Frames { decoder: WebPDecoder::new(input.reader()).map_err(explain)?, samples: zeroed(bytes)? })
     };
     if decoder.is_animated() {

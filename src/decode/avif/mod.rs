@@ -13,8 +13,8 @@ use super::channels::{declare_all, picture};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::Stack;
-use super::stream::zeroed;
-use crate::image::{ImageInfo, Orientation, Rect, Role, SampleType, ensure_fits_in_memory};
+use super::stream::{ensure_room, zeroed};
+use crate::image::{ImageInfo, Orientation, Rect, Role, SampleType};
 use crate::{Error, Result};
 
 struct Avif {
@@ -50,7 +50,7 @@ pub fn open(input: Input) -> Result<Stack> {
     let avif = Arc::new(Avif { parser, info: info.clone(), first });
     animation::stack(info, sequence.map_or(1, |sequence| sequence.frame_count), move || {
         // The decoder's planes, and the colours at 16 bits.
-        ensure_fits_in_memory(avif.info.bytes() * 6)?;
+        ensure_room(avif.info.bytes() * 6)?;
         Ok(Frames { colour: avif.decoder()?, alpha: avif.decoder()?, avif: avif.clone(), next: 0, samples: Vec::new() })
     })
 }

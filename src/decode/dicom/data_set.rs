@@ -10,7 +10,7 @@ use super::lengths;
 use crate::decode::codecs::read_array;
 use crate::decode::fault::{damage, unsupported};
 use crate::decode::input::Input;
-use crate::image::ensure_fits_in_memory;
+use crate::decode::stream::ensure_room;
 use crate::{Error, Result};
 
 const PREAMBLE_BYTES: u64 = 128;
@@ -30,7 +30,7 @@ pub fn read(file: &Input) -> Result<(InMemDicomObject, String)> {
         }
     };
     // The crate holds the whole file, and its pixels are copied out once.
-    ensure_fits_in_memory(lengths::check(open(), syntax)? * 2)?;
+    ensure_room(lengths::check(open(), syntax)? * 2)?;
     Ok((InMemDicomObject::read_dataset_with_ts(open(), syntax).map_err(explain)?, identifier))
 }
 

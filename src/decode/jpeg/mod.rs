@@ -14,8 +14,8 @@ use super::channels::{self, CMYK, YCBCR, exif_orientation};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{Delivery, Packing, Rows};
-use crate::image::{ImageInfo, SampleType, ensure_fits_in_memory};
+use super::stream::{Delivery, Packing, Rows, ensure_room};
+use crate::image::{ImageInfo, SampleType};
 use crate::{Error, Result};
 
 pub fn open(input: Input) -> Result<Stack> {
@@ -91,7 +91,7 @@ impl<B: AsRef<[u8]>> Jpeg<B> {
             damaged!("it is too short for {} × {} pixels", info.width, info.height);
         }
         if decoder.buffers_all_coefficients() == Some(true) {
-            ensure_fits_in_memory(info.bytes() * 2)?;
+            ensure_room(info.bytes() * 2)?;
         }
         Ok(Self { decoder, header, info })
     }
@@ -132,7 +132,7 @@ fn decode_whole(bytes: &[u8]) -> Result<Vec<u8>> {
         unsupported!("lossless JPEG with subsampled colour is not read");
     }
     // The decoder's planes, their upsampled copies and the result, at 16 bits.
-    ensure_fits_in_memory(info.bounds().pixels() * u64::from(header.components) * 8)?;
+    ensure_room(info.bounds().pixels() * u64::from(header.components) * 8)?;
     let samples = match header.sof.is_lossless() {
         true => precision::decompress_lossless_arbitrary(bytes).map(|image| image.data),
         false => precision::decompress_12bit(bytes).map(|image| bytemuck::cast_vec(image.data)),

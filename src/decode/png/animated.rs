@@ -21,6 +21,7 @@ pub fn open(input: Input, header: &png::Info<'_>, info: ImageInfo, packing: Pack
     if u64::from(animated) * LEAST_FRAME_BYTES > input.len() {
         damaged!("it is too short for {animated} frames");
     }
+    animation::check_canvas(&info, input.len())?;
     let pages = animated as usize + usize::from(header.frame_control.is_none());
     match info.sample_type {
         SampleType::U8 => animation::stack(info.clone(), pages, move || Frames::<u8>::new(&input, &info, &packing)),

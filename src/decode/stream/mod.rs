@@ -9,7 +9,7 @@ mod palette;
 mod plain;
 
 pub use ahead::ahead;
-pub use buffer::{Buffer, zeroed};
+pub use buffer::{Buffer, ensure_room, zeroed};
 pub use delivery::{BAND_BYTES, Delivery, in_parallel, lock};
 pub use grid::{Grid, Rows};
 pub use packing::{ByteOrder, Packing, to_native};
