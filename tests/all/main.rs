@@ -1,4 +1,6 @@
 //! Tests from outside the crate, in one binary because each binary costs a link.
 
 mod cli;
+mod damaged;
 mod formats;
+mod streaming;
