@@ -4,11 +4,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::ValueHint;
-use histoscope::bench::{Entry, Race};
+use histoscope::bench::{Entry, Race, sample_image};
 use histoscope::export::RaceFormat;
-use histoscope::image::{Image, ImageInfo, SampleType};
+use histoscope::image::ImageInfo;
 use histoscope::{Engine, Error, Strategy, list_devices};
 
 use super::batch::read_image;
@@ -18,7 +18,7 @@ use super::options::{Binning, Hardware, Samples, has_json_name};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The image, or the first page of a stack [default: a generated one of 12 MP]
+    /// The image, or the first page of a stack [default: a generated landscape]
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<()> {
     let mut engines = engines(hardware, console)?;
     let image = match file {
         Some(file) => read_image(file, samples.page.or(Some(0)), console)?,
-        None => Some(generated_image()?),
+        None => Some(sample_image()),
     };
     let Some(image) = image else { return Ok(()) };
     let ImageInfo { width, height, sample_type, ref channels, .. } = *image.info();
@@ -118,21 +118,4 @@ fn run_all(race: &Race, engines: &mut [Engine], named: Option<Strategy>, console
         None
     };
     console.showing(|| status().clone(), || entrants.iter().enumerate().filter_map(run).collect())
-}
-
-/// Smooth shading with a little grain. Like a photograph, and unlike noise, it has busy bins.
-fn generated_image() -> Result<Image> {
-    let (width, height) = (4000, 3000);
-    let wave = |at: usize, channel: usize| (at as f32 / (310.0 + 170.0 * channel as f32)).sin();
-    let columns: Vec<f32> = (0..width * 3).map(|sample| wave(sample / 3, sample % 3)).collect();
-    let mut samples = Vec::with_capacity(width * height * 3);
-    let mut grain = 1u32;
-    for y in 0..height {
-        let row = 100.0 * wave(y, 1);
-        samples.extend(columns.iter().map(|column| {
-            grain = grain.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-            (124.0 + row * column) as u8 + (grain >> 29) as u8
-        }));
-    }
-    Image::interleaved(ImageInfo::new(width, height, SampleType::U8, 3), samples).context("cannot generate an image")
 }
