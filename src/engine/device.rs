@@ -1,6 +1,6 @@
 //! Finds the devices that are here, and opens them.
 
-use crate::gpu::Gpu;
+use super::gpu::Gpu;
 use crate::{Backend, Device, Error, Result, Strategy, cpu, cuda, wgpu};
 
 /// A device that is here, or that might have been.
@@ -25,9 +25,10 @@ pub fn list_devices() -> Vec<DeviceListing> {
 }
 
 /// The best GPU that has `strategy`: CUDA's, else a hardware adapter. The error gives each one's reason.
-pub(super) fn open_best_gpu(strategy: Strategy) -> Result<Box<Gpu>> {
-    cuda::open_any().or_else(|no_cuda| match strategy.runs_on(Backend::Wgpu) {
+pub(super) fn open_best_gpu(strategy: Strategy) -> Result<Gpu> {
+    let counter = cuda::open_any().or_else(|no_cuda| match strategy.runs_on(Backend::Wgpu) {
         true => wgpu::open_any().map_err(|no_wgpu| Error::Device(format!("{no_cuda}; {no_wgpu}"))),
         false => Err(no_cuda),
-    })
+    });
+    counter.map(Gpu::new)
 }

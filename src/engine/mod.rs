@@ -3,6 +3,7 @@
 mod counting;
 mod describing;
 mod device;
+mod gpu;
 mod joint;
 mod moving;
 mod operations;
@@ -19,6 +20,7 @@ mod waveform;
 use std::sync::Arc;
 
 pub use device::{DeviceListing, list_devices};
+use gpu::{Gpu, Resident};
 pub use joint::{Joint, MOST_PLANE_BINS, Plane};
 pub use results::{Counted, Described, Shape};
 pub(crate) use rows::{Row, RowReader};
@@ -28,7 +30,6 @@ pub use tabulated::Tabulated;
 pub use waveform::{Strips, Waveform};
 
 use crate::error::refuse;
-use crate::gpu::{Gpu, Resident};
 use crate::image::{Image, Pool, Source};
 use crate::request::{Percentile, Request};
 use crate::strategy::{Backend, Strategy};
@@ -36,7 +37,7 @@ use crate::{Device, Error, Result, cpu, cuda, wgpu};
 
 /// Counts on one device. Every device and strategy gives the same numbers.
 pub struct Engine {
-    gpu: Option<Box<Gpu>>,
+    gpu: Option<Gpu>,
     /// Whether the GPU was only `auto`'s choice, so that the CPU may take over from it.
     may_fall_back: bool,
     fallback: Option<String>,
@@ -47,7 +48,7 @@ pub struct Engine {
 struct Kept {
     image: Arc<Image>,
     /// `None` on the CPU, and for an image too large for the GPU, which is then counted in chunks.
-    resident: Option<Box<Resident>>,
+    resident: Option<Resident>,
 }
 
 impl Engine {
@@ -63,8 +64,8 @@ impl Engine {
     pub fn new(device: Device) -> Result<Self> {
         match device {
             Device::Cpu => Ok(Self::cpu()),
-            Device::Cuda(index) => Ok(Self { gpu: Some(cuda::open(index)?), ..Self::cpu() }),
-            Device::Wgpu(index) => Ok(Self { gpu: Some(wgpu::open(index)?), ..Self::cpu() }),
+            Device::Cuda(index) => Ok(Self { gpu: Some(Gpu::new(cuda::open(index)?)), ..Self::cpu() }),
+            Device::Wgpu(index) => Ok(Self { gpu: Some(Gpu::new(wgpu::open(index)?)), ..Self::cpu() }),
             Device::Auto => Ok(match device::open_best_gpu(Strategy::Auto) {
                 Ok(gpu) => Self { gpu: Some(gpu), may_fall_back: true, ..Self::cpu() },
                 Err(why) => Self { fallback: Some(why.to_string()), ..Self::cpu() },
@@ -106,7 +107,7 @@ impl Engine {
 
     /// The device that counts now. It is never [`Device::Auto`].
     pub fn device(&self) -> Device {
-        self.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.device())
+        self.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.counter.device())
     }
 
     /// The device's family, which decides its strategies.
@@ -116,7 +117,7 @@ impl Engine {
 
     /// The GPU's name, or the CPU's threads and instruction set.
     pub fn device_name(&self) -> String {
-        self.gpu.as_ref().map_or_else(cpu::describe, |gpu| gpu.name().to_owned())
+        self.gpu.as_ref().map_or_else(cpu::describe, |gpu| gpu.counter.name().to_owned())
     }
 
     /// Why [`Device::Auto`] is counting on the CPU, if it is.
@@ -127,7 +128,7 @@ impl Engine {
     /// Plans for a GPU no larger than `limits` from now on. It has no effect on the CPU.
     pub fn restrict_gpu(&mut self, limits: crate::GpuLimits) {
         if let Some(gpu) = &mut self.gpu {
-            gpu.restrict(limits);
+            gpu.counter.restrict(limits);
         }
     }
 
@@ -194,7 +195,7 @@ impl Engine {
         request.validate()?;
         self.or_on_cpu(|engine| {
             let resident = engine.kept.as_ref().and_then(|kept| kept.resident_for(target));
-            let mut sweeper = Sweeper::new(engine.gpu.as_deref_mut(), engine.strategy, target, resident, request)?;
+            let mut sweeper = Sweeper::new(engine.gpu.as_mut(), engine.strategy, target, resident, request)?;
             work(&mut Study::new(&mut sweeper))
         })
     }
@@ -215,6 +216,6 @@ impl Engine {
 impl Kept {
     fn resident_for(&self, target: Target<'_>) -> Option<&Resident> {
         let Target::One(source) = target else { return None };
-        self.resident.as_deref().filter(|_| source.as_image().is_some_and(|image| std::ptr::eq(image, &*self.image)))
+        self.resident.as_ref().filter(|_| source.as_image().is_some_and(|image| std::ptr::eq(image, &*self.image)))
     }
 }

@@ -102,8 +102,13 @@ impl Engine {
         });
         let lanes: Vec<_> = lanes.collect();
 
+        if !lanes.iter().all(|lane| gpu.counter.serves(lane, info.sample_type)) {
+            return Ok(Vec::new());
+        }
+        let page_bytes = info.bytes() + 128 * (info.channels.len() * info.sample_type.bytes()) as u64;
+        let most_bytes = MOST_BATCH_BYTES.min(gpu.most_streamed_bytes());
         let slots: usize = lanes.iter().map(|lane| lane.table.slots()).sum();
-        let most = ((MOST_BATCH_BYTES / info.bytes()) as usize).min(MOST_BATCH_SLOTS / slots).min(MOST_BATCH_PAGES);
+        let most = ((most_bytes / page_bytes) as usize).min(MOST_BATCH_SLOTS / slots).min(MOST_BATCH_PAGES);
         let pages = (first..stack.pages())
             .take(most)
             .map_while(|index| stack.page(index).ok().filter(|page| *page.info() == info));

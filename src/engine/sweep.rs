@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::gpu::{Gpu, Input, Resident};
 use super::{Device, Shape};
 use crate::binning::{Lane, Table};
 use crate::error::refuse;
-use crate::gpu::{Gpu, Input, Resident};
+
 use crate::histogram::add_counts;
 use crate::image::{Image, Pool, Source, Stack};
 use crate::parallel::{Budget, Share, map_in_order};
@@ -36,7 +37,7 @@ pub(super) struct Sweeper<'a> {
     target: Target<'a>,
     request: &'a Request,
     kept: Option<&'a Resident>,
-    uploaded: Option<Box<Resident>>,
+    uploaded: Option<Resident>,
     held: Option<(Image, Share<'static>)>,
     left_out: Vec<bool>,
     pub channels: Vec<Channel>,
@@ -63,7 +64,7 @@ impl<'a> Page<'a> {
     }
 
     fn input(&self) -> Input<'_> {
-        self.resident.map_or(Input::Streamed(self.source), Input::Resident)
+        Input { source: self.source, resident: self.resident }
     }
 
     fn check_pools_with(&self, first: &[Channel]) -> Result<()> {
@@ -108,7 +109,7 @@ impl<'a> Sweeper<'a> {
     }
 
     pub fn device(&self) -> Device {
-        self.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.device())
+        self.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.counter.device())
     }
 
     /// Whether a further pass costs less than a table of all 65,536 values does.
@@ -135,7 +136,9 @@ impl<'a> Sweeper<'a> {
         let each = |gpu: Option<&mut Gpu>, page: &Page<'_>| {
             let lanes = lanes_of(tables, &page.channels);
             let (mut counts, ran) = match gpu {
-                Some(gpu) => gpu.tally(page.input(), &page.filter, &lanes, strategy)?,
+                Some(gpu) => gpu
+                    .tally(page.input(), &page.filter, &lanes, strategy, false)
+                    .map(|(slots, ran, _)| (slots, ran))?,
                 None => {
                     let strategy = cpu::resolve(strategy)?;
                     (cpu::tally(page.source, &page.filter, &lanes, strategy)?, strategy)
@@ -196,7 +199,7 @@ impl<'a> Sweeper<'a> {
             Target::Pool(pool) => pool,
             Target::One(source) => {
                 let source = self.held.as_ref().map_or(source, |(image, _)| image);
-                let resident = self.kept.or(self.uploaded.as_deref());
+                let resident = self.kept.or(self.uploaded.as_ref());
                 return each(gpu, &Page { resident, ..Page::new(source, self.request)? });
             }
         };

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::counting::{TableMaker, fold, settle_outside};
+use super::gpu::{Input, Timings};
 use super::sweep::Target;
 use super::{Counted, Engine};
 use crate::binning::{Edges, Lane};
-use crate::gpu::{Input, Timings};
+
 use crate::histogram::Histogram;
 use crate::image::Image;
 use crate::request::{Channel, Filter, Request};
@@ -76,7 +77,7 @@ impl Engine {
         };
         let lanes: Vec<_> = channels.iter().zip(&edges).map(lane).collect();
         match &self.gpu {
-            Some(gpu) => gpu.check(&lanes, strategy)?,
+            Some(gpu) => lanes.iter().try_for_each(|lane| gpu.counter.check(&lane.table, strategy))?,
             None => drop(cpu::resolve(strategy)?),
         }
         Ok(Prepared { image: image.clone(), request: request.clone(), channels, edges, filter, lanes, strategy })
@@ -94,14 +95,13 @@ impl Engine {
             ));
         };
         let resident = self.kept.as_ref().and_then(|kept| kept.resident_for(Target::One(&*job.image)));
-        let input = resident.map_or(Input::Streamed(&*job.image), Input::Resident);
-        gpu.tally_timed(input, &job.filter, &job.lanes, job.strategy)
+        gpu.tally(Input { source: &*job.image, resident }, &job.filter, &job.lanes, job.strategy, true)
     }
 
     /// The time that this GPU takes only to read the kept image: the floor for any kernel.
     /// `None` on the CPU, and where no image is resident.
     pub fn time_reading_us(&mut self) -> Result<Option<f64>> {
-        let resident = self.kept.as_ref().and_then(|kept| kept.resident.as_deref());
+        let resident = self.kept.as_ref().and_then(|kept| kept.resident.as_ref());
         self.gpu.as_mut().zip(resident).map(|(gpu, resident)| gpu.time_reading_us(resident)).transpose()
     }
 }

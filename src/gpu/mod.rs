@@ -1,11 +1,18 @@
 //! What an engine asks of a GPU, and what the CUDA and wgpu back ends share.
+//!
+//! An image goes to the device as packed [`Piece`]s. A back end counts one piece at a time into 32-bit
+//! counters, laid out by a [`Tally`], and the engine drains those before they can overflow.
+
+mod piece;
+mod tally;
 
 use std::any::Any;
-use std::ops::RangeInclusive;
 
-use crate::binning::Lane;
-use crate::image::{Rect, Source};
-use crate::request::{Filter, Signal};
+pub(crate) use piece::{Geometry, Piece, copy_packed, packed_bytes};
+pub(crate) use tally::{Group, Tally, Work};
+
+use crate::binning::{Lane, Table};
+use crate::image::{Rect, SampleType, View};
 use crate::{Device, Result, Strategy};
 
 /// A device's means, from which launches are planned.
@@ -15,95 +22,74 @@ pub struct GpuLimits {
     pub shared_bytes: usize,
     /// The blocks that run side by side.
     pub multiprocessors: usize,
-    /// The memory that images may take. A larger image is counted in chunks.
+    /// The memory that an image may take. A larger one is counted in chunks.
     pub memory_bytes: u64,
 }
 
 impl GpuLimits {
-    /// The lower of each limit.
-    pub fn min(self, other: Self) -> Self {
+    /// The lower of each limit, but never less than any GPU has.
+    pub(crate) fn within(self, other: Self) -> Self {
         Self {
-            shared_bytes: self.shared_bytes.min(other.shared_bytes),
+            shared_bytes: self.shared_bytes.min(other.shared_bytes).max(16 << 10),
             multiprocessors: self.multiprocessors.min(other.multiprocessors).max(1),
             memory_bytes: self.memory_bytes.min(other.memory_bytes),
         }
     }
 }
 
-pub(crate) type Gpu = dyn Counter;
+/// Memory on a GPU. Only the back end that made it can use it.
+pub(crate) type Memory = dyn Any + Send + Sync;
 
-/// An image in a GPU's memory. Only the back end that made it can read it.
-pub(crate) type Resident = dyn Any + Send + Sync;
-
-#[derive(Clone, Copy)]
-pub(crate) enum Input<'a> {
-    /// Uploaded in chunks, each counted as it arrives.
-    Streamed(&'a dyn Source),
-    Resident(&'a Resident),
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Timings {
-    pub upload_us: f64,
+/// What one piece's count came to.
+pub(crate) struct Launched {
+    /// The strategy of the first group.
+    pub strategy: Strategy,
+    /// Zero unless the tally is timed.
     pub count_us: f64,
-    pub download_us: f64,
 }
 
-/// For each lane, a count for each slot of its table.
-pub(crate) type Slots = Vec<Vec<u64>>;
-
-/// A GPU back end. A fault of the device is an [`Error::Device`](crate::Error::Device).
+/// A GPU back end. Its work may still be running when a call returns. A fault of the device is an
+/// [`Error::Device`](crate::Error::Device).
 pub(crate) trait Counter: Send + Sync {
     fn device(&self) -> Device;
 
     fn name(&self) -> &str;
 
+    fn limits(&self) -> GpuLimits;
+
     fn restrict(&mut self, limits: GpuLimits);
 
-    /// `None` if `area` of the image does not fit.
-    fn upload(&mut self, source: &dyn Source, area: Rect) -> Result<Option<Box<Resident>>>;
+    /// The most that one [`Memory`] may hold.
+    fn largest_piece_bytes(&self) -> u64;
 
-    /// Whether `strategy` can count `lanes` within this device's limits.
-    fn check(&self, lanes: &[Lane], strategy: Strategy) -> Result<()>;
+    /// Whether the device counts this lane of a `stored` image exactly. The CPU takes the others.
+    fn serves(&self, lane: &Lane, stored: SampleType) -> bool;
 
-    /// The counts, and the strategy that counted the first lane.
-    fn tally(
-        &mut self,
-        input: Input<'_>,
-        filter: &Filter,
-        lanes: &[Lane],
-        strategy: Strategy,
-    ) -> Result<(Slots, Strategy)>;
+    /// Whether `strategy` can count against `table` within the device's limits.
+    fn check(&self, table: &Table, strategy: Strategy) -> Result<()>;
 
-    /// As `tally`, from a cold cache and with the time of each step.
-    fn tally_timed(
-        &mut self,
-        input: Input<'_>,
-        filter: &Filter,
-        lanes: &[Lane],
-        strategy: Strategy,
-    ) -> Result<(Slots, Strategy, Timings)>;
+    /// `None` if the device has no room.
+    fn allocate(&mut self, bytes: usize) -> Result<Option<Box<Memory>>>;
 
-    /// As `tally` for each of `pages`, which are alike and small.
-    fn tally_pages(
-        &mut self,
-        pages: &[Box<dyn Source + '_>],
-        filter: &Filter,
-        lanes: &[Lane],
-        strategy: Strategy,
-    ) -> Result<(Vec<Slots>, Strategy)>;
+    /// Writes the packed form of `view` to the start of `memory`.
+    fn fill(&mut self, memory: &Memory, view: View<'_>) -> Result<()>;
 
-    /// The lowest and highest key of each signal inside its window.
-    fn extents(
-        &mut self,
-        input: Input<'_>,
-        filter: &Filter,
-        windows: &[(Signal, RangeInclusive<u64>)],
-    ) -> Result<Vec<Option<RangeInclusive<u64>>>>;
+    /// Waits for all work so far.
+    fn finish(&mut self) -> Result<()>;
+
+    /// Readies the tables, and counters that are all zero.
+    fn begin(&mut self, tally: &Tally<'_>) -> Result<()>;
+
+    /// Adds the pixels of `area`, which lies inside `piece`, to the counters. A timed count starts from
+    /// a cold cache.
+    fn count(&mut self, tally: &Tally<'_>, piece: &Piece, area: Rect) -> Result<Launched>;
+
+    /// Hands over the counters. [`Counter::begin`] comes before any further count.
+    fn drain(&mut self, tally: &Tally<'_>, consume: &mut dyn FnMut(&[u32])) -> Result<()>;
 
     /// The running sums, from `total`, of as many of the first `values` as fit at once; at least of one.
     fn scan_start(&mut self, values: &[u64], total: u64) -> Result<Vec<u64>>;
 
-    /// The time of a kernel that only reads `image`.
-    fn time_reading_us(&mut self, image: &Resident) -> Result<f64>;
+    /// The time of a kernel that only reads `piece`, from a cold cache.
+    fn time_reading_us(&mut self, piece: &Piece) -> Result<f64>;
 }

@@ -1,0 +1,27 @@
+// A copy of each counter in each of shared memory's 32 banks. A thread uses only its own bank, so no
+// content can make two threads of a warp wait for each other.
+#include "count.cuh"
+
+struct Banked : Adder<Banked> {
+  using Adder::Adder;
+
+  INLINE void clear() { clear_shared(job.slots * 32); }
+  // In bytes, which saves an instruction for each sample.
+  INLINE u32 locate(u32 first_slot) const { return first_slot * 128 + threadIdx.x % 32 * 4; }
+  INLINE void add(u32 lane, u32 slot) { atomicAdd((u32 *)((u8 *)shared_words + (lane + slot * 128)), 1); }
+
+  INLINE void merge() {
+    for (u32 slot = threadIdx.x; slot < job.slots; slot += blockDim.x) {
+      u32 sum = 0;
+#pragma unroll
+      for (u32 k = 0; k < 8; k++) {
+        // Neighbouring threads start in different banks.
+        const uint4 copies = ((const uint4 *)shared_words)[slot * 8 + (k + slot) % 8];
+        sum += copies.x + copies.y + copies.z + copies.w;
+      }
+      if (sum) atomicAdd(job.page_totals() + slot, sum);
+    }
+  }
+};
+
+ENTRIES(Banked)

@@ -1,0 +1,59 @@
+// Types and small helpers for all kernels. No system header is included, so NVRTC alone compiles them.
+#pragma once
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+#define INLINE __device__ __forceinline__
+
+constexpr int MOST_THREADS = 1024;
+constexpr u32 WHOLE_WARP = 0xffffffff;
+
+extern __shared__ __align__(16) u32 shared_words[];
+
+template <bool first, class A, class B> struct Choose { typedef A Type; };
+template <class A, class B> struct Choose<false, A, B> { typedef B Type; };
+
+// Samples of one width, as they lie in a 16-byte vector. Narrow ones are worked on in 32 bits.
+template <int BYTES> struct Width {
+  typedef typename Choose<BYTES == 8, u64, u32>::Type Word;
+  static constexpr int PER_VECTOR = 16 / BYTES;
+  static constexpr Word ALL_BITS = Word(~0ull >> (64 - 8 * BYTES));
+
+  static INLINE Word at(uint4 vector, int k) {
+    const u32 words[4] = {vector.x, vector.y, vector.z, vector.w};
+    if constexpr (BYTES == 1) return __byte_perm(words[k / 4], 0, 0x4440 + k % 4);
+    else if constexpr (BYTES == 2) return k % 2 ? words[k / 2] >> 16 : words[k / 2] & 0xffff;
+    else if constexpr (BYTES == 4) return words[k];
+    else return u64(words[2 * k + 1]) << 32 | words[2 * k];
+  }
+};
+
+// How a sample's bits become its key, an unsigned integer that sorts as the samples do.
+struct Keying {
+  u64 flip, flip_if_negative;
+
+  template <int BYTES> INLINE typename Width<BYTES>::Word key(typename Width<BYTES>::Word bits) const {
+    typedef typename Width<BYTES>::Word Word;
+    return bits ^ Word(flip) ^ ((0 - (bits >> (8 * BYTES - 1))) & Word(flip_if_negative));
+  }
+};
+
+// The keys from `first` to `first + extra`, wrapping around.
+struct KeySpan {
+  u64 first, extra;
+
+  template <int BYTES> INLINE bool holds(typename Width<BYTES>::Word key) const {
+    typedef typename Width<BYTES>::Word Word;
+    return ((key - Word(first)) & Width<BYTES>::ALL_BITS) <= Word(extra);
+  }
+};
+
+INLINE u32 low_bits(int count) { return (1u << count) - 1; }
+
+// `words` is rounded up to a multiple of 4.
+INLINE void clear_shared(u32 words) {
+  for (u32 i = threadIdx.x; i < (words + 3) / 4; i += blockDim.x) ((uint4 *)shared_words)[i] = uint4{};
+}

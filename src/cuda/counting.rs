@@ -1,0 +1,253 @@
+//! The launches that count one piece: first which pixels to keep and any derived channel, then the lanes.
+
+use std::sync::{Arc, Weak};
+
+use bytemuck::Zeroable;
+
+use super::Cuda;
+use super::driver::Scratch;
+use super::job::{self, Job, PixelJob, Walk, by_width};
+use super::kernels::Module;
+use super::plan::{Load, MOST_THREADS, PARKED_WORDS_PER_BLOCK, Plan, Shape};
+use super::totals::Totals;
+use crate::gpu::{Geometry, Group, Tally, Work};
+use crate::image::{Mask, Rect};
+use crate::request::{Derived, Filter, KeySpan, Signal};
+use crate::{Result, Strategy};
+
+/// A derived channel is made and counted in bands of this many pixels, which bounds its memory.
+const MOST_DERIVED_PIXELS: usize = 1 << 26;
+const PIXEL_THREADS: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub totals: Totals,
+    /// For each group of the tally.
+    tables: Vec<job::Table>,
+    table_arrays: Scratch,
+    mask: Scratch,
+    mask_holds: Option<(Weak<Mask>, Geometry)>,
+    opaque: Scratch,
+    with_data: Scratch,
+    derived: Scratch,
+    parked: Scratch,
+}
+
+/// Samples on the device, with the address of a bit for each pixel to keep, or 0 to keep all.
+#[derive(Clone, Copy)]
+pub(super) struct Samples {
+    pub address: u64,
+    pub geometry: Geometry,
+    pub keep: u64,
+}
+
+impl Samples {
+    fn channel_address(&self, channel: usize) -> u64 {
+        self.address + (self.geometry.first_sample(channel) * self.geometry.sample_type.bytes()) as u64
+    }
+
+    /// A job over every pixel from the first of `area` to its last, in all pages.
+    fn pixel_job(&self, area: Rect) -> PixelJob {
+        let (geometry, (first, length, rows)) = (self.geometry, self.geometry.runs_of(area));
+        let end = (geometry.pages - 1) * geometry.plane_pixels() + first + (rows - 1) * geometry.area.width + length;
+        PixelJob {
+            mask: self.keep,
+            keying: geometry.sample_type.key_flips(),
+            stride: geometry.pixel_stride as u32,
+            first_pixel: (first / 32 * 32) as u32,
+            end_pixel: end.next_multiple_of(32) as u32,
+            ..PixelJob::zeroed()
+        }
+    }
+}
+
+impl Cuda {
+    pub(super) fn ready_workspace(&mut self, tally: &Tally<'_>) -> Result<()> {
+        let (workspace, mut words) = (&mut self.workspace, Vec::new());
+        workspace.totals.begin(&self.driver, tally.slots())?;
+        let tables: Vec<_> = tally.groups.iter().map(|group| job::Table::new(group.table(), &mut words)).collect();
+        let address = workspace.table_arrays.room(&self.driver, 4 * words.len())?;
+        workspace.tables = tables.into_iter().map(|table| table.placed_at(address)).collect();
+        self.staging.upload(&self.driver, address, &words)
+    }
+
+    /// The address of the mask's bits for a piece, or 0. The latest stay on the device.
+    pub(super) fn mask_bits(&mut self, filter: &Filter, geometry: Geometry) -> Result<u64> {
+        let (Some(mask), workspace) = (&filter.mask, &mut self.workspace) else { return Ok(0) };
+        if !workspace.mask_holds.as_ref().is_some_and(|held| held.0.as_ptr() == Arc::as_ptr(mask) && held.1 == geometry)
+        {
+            workspace.mask_holds = None;
+            let words = geometry.mask_words(mask);
+            self.staging.upload(&self.driver, workspace.mask.room(&self.driver, 8 * words.len())?, &words)?;
+            workspace.mask_holds = Some((Arc::downgrade(mask), geometry));
+        }
+        Ok(workspace.mask.address())
+    }
+
+    pub(super) fn count_piece(&mut self, tally: &Tally<'_>, mut samples: Samples, area: Rect) -> Result<Strategy> {
+        let geometry = samples.geometry;
+        if let Some(alpha) = tally.filter.alpha {
+            let transparent = job::span(KeySpan::equal_to(0.into(), geometry.sample_type));
+            let job =
+                PixelJob { sources: [0, 0, 0, samples.channel_address(alpha)], transparent, ..samples.pixel_job(area) };
+            samples.keep = self.find_kept(job, geometry, |workspace| &mut workspace.opaque)?;
+        }
+        let mut ran = Vec::new();
+        for (index, group) in tally.groups.iter().enumerate() {
+            let lanes = Lanes { tally, group, table: self.workspace.tables[index], offset: group.offset };
+            let nodata = tally.filter.nodata.filter(|_| group.lane.must_drop_nodata());
+            match group.lane.signal {
+                Signal::Derived(derived, rgb) => {
+                    for band in area.parts(MOST_DERIVED_PIXELS / geometry.area.width.div_ceil(area.width)) {
+                        let gray = self.derive(samples, band, derived, rgb, nodata)?;
+                        ran.push(self.count_lanes(lanes, gray, band, &[0], None)?);
+                    }
+                }
+                Signal::Stored(_) if geometry.is_planar() => {
+                    for (lane, &channel) in group.channels.iter().enumerate() {
+                        let plane = Samples {
+                            address: samples.channel_address(channel),
+                            geometry: Geometry { channels: 1, ..geometry },
+                            ..samples
+                        };
+                        ran.push(self.count_lanes(lanes.skip(lane), plane, area, &[0], nodata)?);
+                    }
+                }
+                Signal::Stored(_) => ran.push(self.count_lanes(lanes, samples, area, &group.channels, nodata)?),
+            }
+        }
+        Ok(ran[0])
+    }
+
+    fn find_kept(
+        &mut self,
+        job: PixelJob,
+        geometry: Geometry,
+        place: fn(&mut Workspace) -> &mut Scratch,
+    ) -> Result<u64> {
+        let out = place(&mut self.workspace).room(&self.driver, geometry.pages * geometry.plane_pixels() / 8)?;
+        let blocks = ((job.end_pixel - job.first_pixel) as usize).div_ceil(8 * PIXEL_THREADS);
+        let entry = by_width(["kept_1", "kept_2", "kept_4", "kept_8"], geometry.sample_type);
+        let kernel = self.kernels.get(&self.driver, Module::Pixels, entry)?;
+        self.driver.launch(kernel, Shape::plain(blocks, PIXEL_THREADS), &PixelJob { out, ..job }).map(|()| out)
+    }
+
+    /// A gray image that holds the derived values at least in `area`.
+    fn derive(
+        &mut self,
+        samples: Samples,
+        area: Rect,
+        derived: Derived,
+        rgb: [usize; 3],
+        nodata: Option<KeySpan>,
+    ) -> Result<Samples> {
+        let (stored, [red, green, blue]) =
+            (samples.geometry.sample_type, rgb.map(|channel| samples.channel_address(channel)));
+        let job = PixelJob {
+            sources: [red, green, blue, 0],
+            nodata: job::span(nodata),
+            derived: derived as u32,
+            ..samples.pixel_job(area)
+        };
+        let keep = if nodata.is_some() {
+            self.find_kept(job, samples.geometry, |workspace| &mut workspace.with_data)?
+        } else {
+            samples.keep
+        };
+        let sample_type = Signal::Derived(derived, rgb).value_type(stored);
+        let pixels = (job.end_pixel - job.first_pixel) as usize;
+        // Only the band has memory; pixel 0 would lie before it.
+        let band = self.workspace.derived.room(&self.driver, pixels * sample_type.bytes())?;
+        let address = band.wrapping_sub(u64::from(job.first_pixel) * sample_type.bytes() as u64);
+        let kernel = self.kernels.get(
+            &self.driver,
+            Module::Pixels,
+            by_width(["derive_1", "derive_2", "derive_4", "derive_8"], stored),
+        )?;
+        let blocks = (pixels * stored.bytes() / 16).div_ceil(PIXEL_THREADS);
+        self.driver.launch(kernel, Shape::plain(blocks, PIXEL_THREADS), &PixelJob { out: address, ..job })?;
+        Ok(Samples {
+            address,
+            geometry: Geometry { sample_type, channels: 1, pixel_stride: 1, ..samples.geometry },
+            keep,
+        })
+    }
+
+    /// Counts `channels` in as few launches as hold them, and gives the last one's strategy.
+    fn count_lanes(
+        &mut self,
+        lanes: Lanes<'_>,
+        samples: Samples,
+        area: Rect,
+        channels: &[usize],
+        nodata: Option<KeySpan>,
+    ) -> Result<Strategy> {
+        let (table, geometry) = (lanes.group.table(), samples.geometry);
+        let walk_over = |chosen| Walk::new(samples.address, geometry, area, chosen, samples.keep, nodata);
+        let all = walk_over(channels);
+        let load = Load {
+            slots: table.slots(),
+            lanes: channels.len(),
+            pixels: area.pixels() as usize,
+            vectors: all.vectors(),
+            group_vectors: all.group_vectors as usize,
+            pages: geometry.pages,
+            guide_words: lanes.table.guide_words(),
+        };
+        let (plan, module, entry) = match lanes.tally.work {
+            Work::Count(strategy) => {
+                let plan = Plan::new(strategy, load, &self.card)?;
+                (plan, Module::Count(plan.strategy), job::count_entry(table))
+            }
+            Work::Extent => {
+                let entry = by_width(["", "extent_2", "extent_4", "extent_8"], geometry.sample_type);
+                (Plan::new(Strategy::Shared, load, &self.card)?, Module::Extent, entry)
+            }
+        };
+        let Workspace { totals, parked, .. } = &mut self.workspace;
+        let job = Job {
+            walk: walk_over(&channels[..plan.lanes]),
+            table: lanes.table.staged_at(plan.staged_at),
+            totals: totals.address() + 4 * lanes.offset as u64,
+            parked: if plan.parked_words > 0 {
+                parked.room(&self.driver, 4 * plan.teams * plan.parked_words)?
+            } else {
+                0
+            },
+            slots: (plan.lanes * table.slots()) as u32,
+            page_stride: lanes.tally.page_slots as u32,
+            slices: plan.counters.slices as u32,
+            slice_slots: plan.counters.slice_slots as u32,
+            counter_bits_log2: plan.counters.bits.ilog2(),
+            teams: plan.teams as u32,
+            ..Job::zeroed()
+        };
+        let kernel = self.kernels.get(&self.driver, module, entry)?;
+        totals.clearing_stale(|stale, stale_vectors| {
+            self.driver.launch(kernel, plan.shape, &Job { stale, stale_vectors, ..job })
+        })?;
+        if plan.parked_words > 0 {
+            let kernel = self.kernels.get(&self.driver, module, "merge_parked")?;
+            self.driver.launch(kernel, Shape::plain(plan.parked_words / PARKED_WORDS_PER_BLOCK, MOST_THREADS), &job)?;
+        }
+        match &channels[plan.lanes..] {
+            [] => Ok(plan.strategy),
+            rest => self.count_lanes(lanes.skip(plan.lanes), samples, area, rest, nodata),
+        }
+    }
+}
+
+/// A group's lanes from some one on.
+#[derive(Clone, Copy)]
+struct Lanes<'a> {
+    tally: &'a Tally<'a>,
+    group: &'a Group<'a>,
+    table: job::Table,
+    offset: usize,
+}
+
+impl Lanes<'_> {
+    fn skip(self, lanes: usize) -> Self {
+        Self { offset: self.offset + lanes * self.group.table().slots(), ..self }
+    }
+}

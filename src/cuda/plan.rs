@@ -1,0 +1,229 @@
+//! How to launch a count: a pure function of the work and the card, so it is tested with no GPU.
+
+use crate::error::refuse;
+use crate::{GpuLimits, Result, Strategy};
+
+pub(super) const MOST_THREADS: usize = 1024;
+const BANKS: usize = 32;
+
+/// `SlotCache::WORDS` in `kernels/cache.cuh`.
+const CACHE_WORDS: usize = 1024;
+
+/// `merge_parked` takes this many words to a block.
+pub(super) const PARKED_WORDS_PER_BLOCK: usize = 128;
+
+/// Each slice reads all samples, so with more than this global atomics are faster.
+const MOST_SLICES: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Card {
+    pub limits: GpuLimits,
+    pub capability: (i32, i32),
+    pub l2_bytes: usize,
+}
+
+/// What there is to count.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Load {
+    /// Of one lane.
+    pub slots: usize,
+    pub lanes: usize,
+    /// The samples of one lane in one page.
+    pub pixels: usize,
+    /// What one page's walk reads, and what a team needs a thread for each of.
+    pub vectors: usize,
+    pub group_vectors: usize,
+    pub pages: usize,
+    pub guide_words: usize,
+}
+
+impl Load {
+    /// A strategy that cannot take this cannot take any load with so many slots.
+    pub fn least(slots: usize) -> Self {
+        Self { slots, lanes: 1, pixels: 1, vectors: 1, group_vectors: 1, pages: 1, guide_words: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    pub blocks: usize,
+    pub pages: usize,
+    pub threads: usize,
+    pub shared_bytes: usize,
+}
+
+impl Shape {
+    pub fn plain(blocks: usize, threads: usize) -> Self {
+        Self { blocks, pages: 1, threads, shared_bytes: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    /// Never `auto`.
+    pub strategy: Strategy,
+    /// How many of the load's lanes this launch takes.
+    pub lanes: usize,
+    pub shape: Shape,
+    /// A team is one block for each slice. The teams share the samples out.
+    pub teams: usize,
+    pub counters: Counters,
+    /// The word of shared memory to which the guide is copied, or 0.
+    pub staged_at: usize,
+    /// One team's words, if `packed` parks them for `merge_parked`; else 0.
+    pub parked_words: usize,
+}
+
+/// How a block lays its counters out in shared memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Counters {
+    pub slices: usize,
+    pub slice_slots: usize,
+    pub bits: usize,
+    words: usize,
+    threads: usize,
+}
+
+impl Plan {
+    pub fn new(strategy: Strategy, load: Load, card: &Card) -> Result<Self> {
+        if strategy == Strategy::Warp && card.capability < (7, 0) {
+            refuse!("warp needs compute capability 7.0; choose shared or auto");
+        }
+        let room = card.limits.shared_bytes / 4;
+        let strategy = if strategy == Strategy::Auto { choose(load, card) } else { strategy };
+        let fitting = |lanes: usize| Some((lanes, Counters::new(strategy, lanes * load.slots, room)?));
+        let Some((most_lanes, _)) = (1..=load.lanes).rev().find_map(fitting) else {
+            let most = (0..25).rev().fold(0, |most, bit| {
+                most | usize::from(Counters::new(strategy, most | 1 << bit, room).is_some()) << bit
+            });
+            refuse!(
+                "{strategy} holds {most} counters for a channel on this GPU, and these bins need {}; choose fewer bins, or auto",
+                load.slots
+            );
+        };
+        // Launches of equal size.
+        let lanes = load.lanes.div_ceil(load.lanes.div_ceil(most_lanes));
+        let counters = Counters::new(strategy, lanes * load.slots, room).expect("fewer slots always fit");
+        let teams = teams_for(load, counters.slices, counters.threads, card);
+        let guide_at = counters.words.next_multiple_of(4).max(4);
+        let stages = load.guide_words > 0
+            && guide_at + load.guide_words <= room
+            && load.vectors >= teams * load.guide_words / 16;
+        let words = if stages { guide_at + load.guide_words } else { counters.words.next_multiple_of(4) };
+        let parks = strategy == Strategy::Packed && load.pages == 1 && teams >= 8;
+        Ok(Self {
+            strategy,
+            lanes,
+            shape: Shape {
+                blocks: teams * counters.slices,
+                pages: load.pages,
+                threads: counters.threads,
+                shared_bytes: 4 * words,
+            },
+            teams,
+            counters,
+            staged_at: if stages { guide_at } else { 0 },
+            parked_words: if parks { counters.slices * (counters.words - CACHE_WORDS) } else { 0 },
+        })
+    }
+}
+
+/// `auto`'s strategy.
+fn choose(load: Load, card: &Card) -> Strategy {
+    let (room, slots) = (card.limits.shared_bytes / 4, load.lanes * load.slots);
+    let per_block = load.pixels * load.lanes / teams_for(load, 1, MOST_THREADS, card);
+    match () {
+        () if BANKS * slots + load.guide_words <= room && per_block >= 8 * BANKS * slots => Strategy::Banked,
+        () if slots <= room => Strategy::Shared,
+        () if load.pixels * 8 < load.slots => Strategy::Cached,
+        () if Counters::new(Strategy::Packed, load.slots, room).is_some_and(|counters| counters.slices <= 8) => {
+            Strategy::Packed
+        }
+        () => Strategy::Cached,
+    }
+}
+
+/// One block for each multiprocessor, or fewer where clearing and merging would outweigh a block's share.
+fn teams_for(load: Load, slices: usize, threads: usize, card: &Card) -> usize {
+    let side_by_side = card.limits.multiprocessors / (slices * load.pages);
+    side_by_side.min(load.vectors.div_ceil(threads)).max(load.group_vectors.div_ceil(threads))
+}
+
+impl Counters {
+    /// `None` if `strategy` cannot keep `slots` in `room` words.
+    fn new(strategy: Strategy, slots: usize, room: usize) -> Option<Self> {
+        let plain = Self { slices: 1, slice_slots: slots, bits: 32, words: slots, threads: MOST_THREADS };
+        let counters = match strategy {
+            Strategy::Global => Self { words: 0, ..plain },
+            Strategy::Cached => Self { words: CACHE_WORDS, ..plain },
+            Strategy::Banked => Self { words: BANKS * slots, ..plain },
+            Strategy::PerThread => {
+                let threads = (room / slots.div_ceil(4) / 32 * 32).clamp(64, MOST_THREADS);
+                Self { words: slots.div_ceil(4) * threads, threads, ..plain }
+            }
+            Strategy::Sliced => {
+                let slices = slots.div_ceil(room);
+                Self { slices, slice_slots: slots.div_ceil(slices), words: slots.div_ceil(slices), ..plain }
+            }
+            Strategy::Packed => {
+                let free = (room - CACHE_WORDS) / PARKED_WORDS_PER_BLOCK * PARKED_WORDS_PER_BLOCK;
+                let bits = if slots <= 2 * free { 16 } else { 8 };
+                let slices = (slots * bits / 32).div_ceil(free).max(1);
+                let words = slots.div_ceil(slices * 32 / bits).next_multiple_of(PARKED_WORDS_PER_BLOCK);
+                Self { slices, slice_slots: words * 32 / bits, bits, words: CACHE_WORDS + words, ..plain }
+            }
+            _ => plain,
+        };
+        (counters.words <= room && counters.slices <= MOST_SLICES).then_some(counters)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Backend;
+
+    fn card(shared_kib: usize, multiprocessors: usize) -> Card {
+        let limits = GpuLimits { shared_bytes: shared_kib << 10, multiprocessors, memory_bytes: 1 << 31 };
+        Card { limits, capability: (7, 5), l2_bytes: 1 << 20 }
+    }
+
+    #[test]
+    fn every_plan_fits_its_card_and_covers_its_slots() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut size = |bits: u32| (2f64.powf(random.f64() * f64::from(bits)) as usize).max(1);
+        for card in [card(48, 3), card(64, 24), card(99, 84), card(227, 132)] {
+            for strategy in Strategy::on(Backend::Cuda).flat_map(|strategy| [strategy; 300]) {
+                let (slots, lanes, pixels, group_vectors) = (size(24), size(6), size(28), size(12));
+                let load = Load {
+                    slots,
+                    lanes,
+                    pixels,
+                    vectors: size(28),
+                    group_vectors,
+                    pages: size(8),
+                    guide_words: 4 * size(14),
+                };
+                let plan = Plan::new(strategy, load, &card);
+                assert_eq!(plan.is_ok(), Plan::new(strategy, Load::least(slots), &card).is_ok());
+                let Ok(Plan { lanes, shape, teams, counters, .. }) = plan else {
+                    assert!(![Strategy::Auto, Strategy::Global, Strategy::Cached].contains(&strategy));
+                    continue;
+                };
+                assert!(
+                    shape.shared_bytes <= card.limits.shared_bytes && shape.threads <= 1024 && shape.threads % 32 == 0
+                );
+                assert!((1..=load.lanes).contains(&lanes) && counters.slices * counters.slice_slots >= lanes * slots);
+                assert!(teams * shape.threads >= group_vectors);
+            }
+        }
+    }
+
+    #[test]
+    fn a_strategy_that_cannot_serve_says_how_much_it_holds() {
+        let refusal = Plan::new(Strategy::Banked, Load::least(65_536), &card(48, 3)).unwrap_err().to_string();
+        assert!(refusal.starts_with("banked holds 384 counters"), "{refusal}");
+        let old = Card { capability: (6, 1), ..card(48, 3) };
+        assert!(Plan::new(Strategy::Warp, Load::least(256), &old).is_err());
+    }
+}

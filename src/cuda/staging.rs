@@ -1,0 +1,77 @@
+//! Moves bytes through a few small pinned buffers. Ordinary memory uploads at a sixth of the bus's speed,
+//! and pinning an image where it lies takes longer than sending it.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::driver::{Driver, Pinned};
+use crate::Result;
+
+const BLOCK_BYTES: usize = 2 << 20;
+
+/// About this many threads, each copying into its own buffer, fill the bus.
+const MOST_THREADS: usize = 12;
+
+pub(super) struct Staging {
+    buffers: Vec<Pinned>,
+}
+
+impl Staging {
+    pub fn new(driver: &Driver) -> Result<Self> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).clamp(2, MOST_THREADS);
+        Ok(Self { buffers: (0..threads).map(|_| Pinned::new(driver, BLOCK_BYTES)).collect::<Result<_>>()? })
+    }
+
+    pub fn upload<T: bytemuck::Pod>(&mut self, driver: &Driver, address: u64, values: &[T]) -> Result<()> {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        self.upload_with(driver, address, bytes.len(), |offset, out| out.copy_from_slice(&bytes[offset..][..out.len()]))
+    }
+
+    /// Starts uploading `bytes`, which `fill` writes block by block, given each block's offset.
+    pub fn upload_with(
+        &mut self,
+        driver: &Driver,
+        address: u64,
+        bytes: usize,
+        fill: impl Fn(usize, &mut [u8]) + Sync,
+    ) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        let work = |buffer: &mut Pinned| loop {
+            let offset = next.fetch_add(BLOCK_BYTES, Ordering::Relaxed);
+            if offset >= bytes {
+                return Ok(());
+            }
+            buffer.send(driver, address + offset as u64, BLOCK_BYTES.min(bytes - offset), |out| fill(offset, out))?;
+        };
+        // Small uploads take turns, so that none waits for the one before.
+        self.buffers.rotate_left(1);
+        let (own, others) = self.buffers.split_at_mut(1);
+        // Not rayon's threads: they may be waiting for this GPU, with a decoded chunk in hand.
+        std::thread::scope(|scope| {
+            let helpers = others.iter_mut().take(bytes.saturating_sub(1) / BLOCK_BYTES);
+            let helpers: Vec<_> = helpers.map(|buffer| scope.spawn(|| work(buffer))).collect();
+            work(&mut own[0])?;
+            helpers
+                .into_iter()
+                .try_for_each(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    /// Waits for all work so far, and hands `consume` the `length` words at `address`.
+    pub fn download(
+        &mut self,
+        driver: &Driver,
+        address: u64,
+        length: usize,
+        consume: &mut dyn FnMut(&[u32]),
+    ) -> Result<()> {
+        let mut large = Vec::new();
+        let words = if 4 * length <= BLOCK_BYTES {
+            // The buffer that was sent longest ago.
+            bytemuck::cast_slice_mut(&mut self.buffers[1].bytes()?[..4 * length])
+        } else {
+            large.resize(length, 0);
+            large.as_mut_slice()
+        };
+        driver.download(address, words).map(|()| consume(words))
+    }
+}
