@@ -2,5 +2,6 @@
 
 mod cli;
 mod damaged;
+mod counting;
 mod formats;
 mod streaming;
