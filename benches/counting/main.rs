@@ -1,0 +1,65 @@
+//! Counting speed beside its peers, with every result checked. `docs/performance.md` has the tables.
+//!
+//!     cargo bench --bench counting -- gpu PHOTO
+
+mod content;
+mod cpu;
+mod gpu;
+mod nvidia;
+mod report;
+mod transfer;
+mod wide;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use histoscope::Device;
+
+#[derive(Parser)]
+struct Options {
+    /// The table to measure
+    table: Table,
+    /// Any 8-bit RGB photograph, which is enlarged to each size
+    photo: PathBuf,
+    /// The GPU, or for `wide` any device
+    #[arg(long, default_value = "cuda")]
+    device: Device,
+    /// Only the rows whose name holds one of these
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave the peers out
+    #[arg(long)]
+    alone: bool,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Table {
+    /// Against CUB and NPP; needs nvcc
+    Gpu,
+    /// Against OpenCV, ihist and boost-histogram; needs python3 with those
+    Cpu,
+    /// Upload, and a request's whole call
+    Transfer,
+    /// Every feature, on a small and a large image
+    Wide,
+}
+
+impl Options {
+    fn wants(&self, row: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| row.contains(part))
+    }
+}
+
+fn main() -> anyhow::Result<()> {
+    let options = Options::parse();
+    let photo = content::Photo::open(&options.photo)?;
+    match options.table {
+        Table::Gpu => gpu::run(&options, &photo),
+        Table::Cpu => cpu::run(&options, &photo),
+        Table::Transfer => transfer::run(&options, &photo),
+        Table::Wide => wide::run(&options, &photo),
+    }
+}
