@@ -56,22 +56,31 @@ struct Plane<'a> {
 }
 
 impl Plane<'_> {
-    fn stored(&self, x: usize, y: usize) -> f32 {
-        let row = &self.bytes[y * self.stride..];
-        if self.is_wide { u16::from_ne_bytes([row[2 * x], row[2 * x + 1]]).into() } else { row[x].into() }
+    fn stored(&self, y: usize) -> Vec<f32> {
+        let (row, (width, halved)) = (&self.bytes[y * self.stride..], self.axes[0]);
+        let width = width.div_ceil(1 + usize::from(halved));
+        match self.is_wide {
+            true => row.as_chunks().0[..width].iter().map(|&bytes| u16::from_ne_bytes(bytes).into()).collect(),
+            false => row[..width].iter().map(|&byte| byte.into()).collect(),
+        }
     }
 
-    /// Halved axes are interpolated between the two nearest samples.
-    fn at(&self, x: usize, y: usize) -> f32 {
-        let neighbours = |at: usize, (length, halved): (usize, bool)| match (halved, at % 2) {
-            (false, _) => (at, at),
-            (true, 0) => (at / 2, (at / 2).saturating_sub(1)),
-            (true, _) => (at / 2, (at / 2 + 1).min((length - 1) / 2)),
-        };
-        let ((x, far_x), (y, far_y)) = (neighbours(x, self.axes[0]), neighbours(y, self.axes[1]));
-        let across = |y| 0.75 * self.stored(x, y) + 0.25 * self.stored(far_x, y);
-        let value = if (x, y) == (far_x, far_y) { self.stored(x, y) } else { 0.75 * across(y) + 0.25 * across(far_y) };
-        (value - self.offset) * self.scale
+    /// A row of the picture. Halved axes are interpolated between the two nearest samples.
+    fn row(&self, y: usize) -> Vec<f32> {
+        let between = |near: f32, far: f32| 0.75 * near + 0.25 * far;
+        let [(_, halved_across), (height, halved_down)] = self.axes;
+        let mut row = self.stored(if halved_down { y / 2 } else { y });
+        if halved_down {
+            let far = if y % 2 == 0 { y.saturating_sub(1) } else { (y + 1).min(height - 1) };
+            row.iter_mut().zip(self.stored(far / 2)).for_each(|(near, far)| *near = between(*near, far));
+        }
+        row.iter_mut().for_each(|value| *value = (*value - self.offset) * self.scale);
+        if !halved_across {
+            return row;
+        }
+        let padded = [&row[..1], &row, &row[row.len() - 1..]].concat();
+        let pairs = padded.array_windows().map(|&[left, near, right]| [between(near, left), between(near, right)]);
+        pairs.collect::<Vec<_>>().into_flattened()
     }
 }
 
@@ -112,11 +121,13 @@ pub fn paint(
     let count = info.channels.len();
     let rows = samples.par_chunks_exact_mut(info.width * count).skip(place.y).take(place.height);
     rows.enumerate().for_each(|(y, row)| {
-        for (x, pixel) in row.chunks_exact_mut(count).skip(place.x).take(place.width).enumerate() {
-            let values: [f32; 3] = std::array::from_fn(|at| planes.get(at).map_or(0.0, |plane| plane.at(x, y)));
-            for (sample, weights) in pixel[channels.clone()].iter_mut().zip(weights) {
-                let value: f32 = weights.iter().zip(values).map(|(weight, value)| weight * value).sum();
-                *sample = (value.clamp(0.0, top) + 0.5) as u16;
+        let values: Vec<_> = planes.iter().map(|plane| plane.row(y)).collect();
+        // A lone luma plane stands in for the others, whose weights are then 0.
+        let [luma, cb, cr] = [0, 1, 2].map(|plane| &values[plane % values.len()][..place.width]);
+        for (channel, [of_luma, of_cb, of_cr]) in channels.clone().zip(weights) {
+            let pixels = row[place.x * count..].chunks_exact_mut(count);
+            for (((pixel, luma), cb), cr) in pixels.zip(luma).zip(cb).zip(cr) {
+                pixel[channel] = ((of_luma * luma + of_cb * cb + of_cr * cr).clamp(0.0, top) + 0.5) as u16;
             }
         }
     });

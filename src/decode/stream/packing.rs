@@ -163,12 +163,20 @@ fn widen<T: Sample>(packed: &[u8], bits: u32, samples: &mut [T]) {
         rest.copy_from_slice(&spread(packed[packed.len() - 1])[..rest.len()]);
         return;
     }
-    for (position, sample) in samples.iter_mut().enumerate() {
-        let bit = position * bits as usize;
-        let rest = &packed[bit / 8..];
-        let window =
-            rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-        *sample = from_top((u128::from_be_bytes(window) << (bit % 8) >> 64) as u64);
+    let window_at = |byte: usize| {
+        let rest = &packed[byte..];
+        let padded = || std::array::from_fn(|at| *rest.get(at).unwrap_or(&0));
+        u128::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded))
+    };
+    // Eight samples fill whole bytes, and one window holds them if they are narrow.
+    let together = if bits <= 16 { 8 } else { 1 };
+    for (group, samples) in samples.chunks_mut(together).enumerate() {
+        let bit = group * together * bits as usize;
+        let mut window = window_at(bit / 8) << (bit % 8);
+        for sample in samples {
+            *sample = from_top((window >> 64) as u64);
+            window <<= bits % 64;
+        }
     }
 }
 

@@ -43,16 +43,26 @@ impl<T: Sample> Palette<T> {
         let planes = buffer.take::<T>(pixels * channels)?;
         let (colours, copies) = planes.split_at_mut(pixels * self.0.len());
         for (plane, channel) in copies.chunks_exact_mut(pixels).zip((1..view.channels()).chain([0])) {
-            let stored = view.samples::<I>()[view.index(0, 0, channel)..].chunks(view.pixel_stride());
-            plane.iter_mut().zip(stored).for_each(|(target, pixel)| *target = T::from_raw(pixel[0].to_raw()));
+            let stored = &view.samples::<I>()[view.index(0, 0, channel)..];
+            let copy = |(target, sample): (&mut T, &I)| *target = T::from_raw(sample.to_raw());
+            match view.pixel_stride() {
+                1 => plane.iter_mut().zip(stored).for_each(copy),
+                stride => plane.iter_mut().zip(stored.iter().step_by(stride)).for_each(copy),
+            }
         }
         let indices = &copies[copies.len() - pixels..];
+        let (highest, entries) =
+            (indices.iter().fold(0, |highest, index| highest.max(index.to_raw() as u16)), self.0[0].len());
+        if usize::from(highest) >= entries {
+            damaged!("a pixel has index {highest}, but the palette has {entries} colours");
+        }
         for (plane, table) in colours.chunks_exact_mut(pixels).zip(&self.0) {
-            for (target, index) in plane.iter_mut().zip(indices) {
-                let Some(&value) = table.get(index.to_raw() as usize) else {
-                    damaged!("a pixel has index {index:?}, but the palette has {} colours", table.len())
-                };
-                *target = value;
+            // A table that is known to hold every byte needs no check of the index.
+            let of_bytes: [T; 256] = std::array::from_fn(|index| table[index.min(entries - 1)]);
+            let pairs = plane.iter_mut().zip(indices);
+            match size_of::<I>() {
+                1 => pairs.for_each(|(target, index)| *target = of_bytes[usize::from(index.to_raw() as u8)]),
+                _ => pairs.for_each(|(target, index)| *target = table[index.to_raw() as usize]),
             }
         }
         View::planar(planes, view.width(), view.height(), channels)
