@@ -14,7 +14,6 @@ use histoscope::image::{Mask, Number, Rect};
 use histoscope::request::{Bins, Nodata, Outside, Percentile, Range, parse_edge_list};
 use histoscope::{Backend, Device, Engine, Request, Strategy};
 
-use super::wrong_call;
 
 /// One argument that holds a whole list. Under its own name, clap would take it for many arguments.
 type List<T> = Vec<T>;
@@ -62,11 +61,7 @@ pub fn parse_page(text: &str) -> Result<usize, &'static str> {
 }
 
 fn read_mask(path: &Path) -> Result<Mask> {
-    let file = ImageFile::open(path)?;
-    if file.pages() > 1 {
-        return Err(wrong_call(format!("it has {} pages; a mask has one, which applies to every page", file.pages())));
-    }
-    Ok(Mask::from_source(&*file.page(0)?)?)
+    Ok(Mask::from_stack(&ImageFile::open(path)?)?)
 }
 
 #[derive(Args)]

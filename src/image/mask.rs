@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Rect, Role, Sample, Source, ensure_fits_in_memory, with_sample_type};
+use super::{Rect, Role, Sample, Source, Stack, ensure_fits_in_memory, with_sample_type};
 use crate::Result;
+use crate::error::refuse;
 
 /// A yes or no for each pixel of an image.
 #[derive(Clone, PartialEq, Eq)]
@@ -68,6 +69,14 @@ impl Mask {
             height: info.height,
             words: words.into_iter().map(AtomicU64::into_inner).collect(),
         })
+    }
+
+    /// As [`Mask::from_source`], for a file that must have just one page.
+    pub fn from_stack(stack: &dyn Stack) -> Result<Self> {
+        if stack.pages() > 1 {
+            refuse!("it has {} pages; a mask has one, which applies to every page", stack.pages());
+        }
+        Self::from_source(&*stack.page(0)?)
     }
 
     /// The number of columns.
