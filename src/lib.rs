@@ -27,6 +27,8 @@ pub mod engine;
 mod error;
 pub mod export;
 mod gpu;
+#[cfg(feature = "gui")]
+pub mod gui;
 pub mod histogram;
 pub mod image;
 pub mod parallel;

@@ -40,6 +40,21 @@ pub fn run(arguments: Arguments) -> Result<()> {
     open(arguments)
 }
 
+#[cfg(feature = "gui")]
+fn open(Arguments { paths, pool, samples, binning, percentiles, hardware }: Arguments) -> Result<()> {
+    Ok(histoscope::gui::run(histoscope::gui::Launch {
+        paths,
+        request: binning.request(&samples)?,
+        mask_path: samples.mask,
+        page: samples.page,
+        pool,
+        percentiles: percentiles.distinct(),
+        device: hardware.device.unwrap_or_default(),
+        strategy: hardware.strategy.unwrap_or_default(),
+    })?)
+}
+
+#[cfg(not(feature = "gui"))]
 fn open(_: Arguments) -> Result<()> {
     Err(wrong_call("this build has no window; give a command such as count, or build with the cargo feature \"gui\""))
 }

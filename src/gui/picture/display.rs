@@ -1,0 +1,65 @@
+//! How samples become colours. None of it changes a count.
+
+use crate::image::{ImageInfo, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Display {
+    pub stretch: Stretch,
+    /// The stored channels that are shown as red, green and blue, where they are not the usual ones.
+    pub bands: Option<[usize; 3]>,
+    pub gamma: f32,
+    pub invert: bool,
+}
+
+impl Default for Display {
+    fn default() -> Self {
+        Self { stretch: Stretch::Automatic, bands: None, gamma: 1.0, invert: false }
+    }
+}
+
+impl Display {
+    pub fn bands_of(&self, info: &ImageInfo) -> [usize; 3] {
+        let chosen = self.bands.filter(|bands| bands.iter().all(|&band| band < info.channels.len()));
+        let plain = |position: &usize| !matches!(info.channels[*position].role, Role::Alpha | Role::PaletteIndex);
+        chosen.or(info.rgb()).unwrap_or_else(|| {
+            match (0..info.channels.len()).filter(plain).take(3).collect::<Vec<_>>()[..] {
+                [first, second, third] => [first, second, third],
+                // Green and magenta, which everyone can tell apart, and which add up to white.
+                [first, second] => [second, first, second],
+                [only] => [only; 3],
+                _ => [0; 3],
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stretch {
+    Automatic,
+    Full,
+    Range,
+    Equalised,
+}
+
+impl Stretch {
+    pub const ALL: [Self; 4] = [Self::Automatic, Self::Full, Self::Range, Self::Equalised];
+
+    pub fn name(self) -> &'static str {
+        self.text().0
+    }
+
+    pub fn meaning(self) -> &'static str {
+        self.text().1
+    }
+
+    fn text(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Automatic => {
+                ("Automatic", "8-bit images as stored; others from their 0.1th to their 99.9th percentile")
+            }
+            Self::Full => ("No stretch", "All that the file's bit depth allows; 0 to 1 for floats"),
+            Self::Range => ("Stretch to range", "From one end of the histogram's range to the other"),
+            Self::Equalised => ("Equalised", "A preview of histogram equalisation"),
+        }
+    }
+}

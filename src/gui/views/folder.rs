@@ -1,0 +1,178 @@
+//! The folder's table. Only the rows in view are laid out, so its length costs nothing.
+
+use eframe::egui::{
+    Align, Button, Key, Label, Modifiers, ProgressBar, Rect, RichText, Role, ScrollArea, Sense, Shape, Sides, TextEdit,
+    Ui, WidgetInfo, pos2, vec2,
+};
+
+use super::Commands;
+use crate::gui::command::{Action, Command};
+use crate::gui::format;
+use crate::gui::survey::{Column, Entry, Folder, Order, Table};
+use crate::gui::theme::Palette;
+use crate::gui::widgets::cell;
+use crate::gui::work::Task;
+use crate::stats::Statistics;
+
+const ROW_HEIGHT: f32 = 24.0;
+
+const NUMBERS: [(Column, &str); 3] = [(Column::Mean, "Mean"), (Column::Min, "Min"), (Column::Max, "Max")];
+const NUMBER_WIDTH: f32 = 50.0;
+const OUTLINE_WIDTH: f32 = 72.0;
+
+#[derive(Default)]
+pub struct FolderView {
+    /// The chosen entry's name, and the line on which it was last seen.
+    chosen: Option<(std::sync::Arc<str>, usize)>,
+}
+
+/// The name, the small histogram, the three numbers and the flags.
+fn columns(row: Rect) -> [Rect; 6] {
+    let spare = (row.width() - OUTLINE_WIDTH - 3.0 * NUMBER_WIDTH).max(60.0);
+    let mut left = row.left();
+    [spare * 0.42, OUTLINE_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, spare * 0.58].map(|width| {
+        left += width;
+        Rect::from_x_y_ranges(left - width + 4.0..=left - 4.0, row.y_range())
+    })
+}
+
+impl FolderView {
+    pub fn ui(&mut self, ui: &mut Ui, folder: &mut Folder, commands: &mut Commands<'_>) {
+        let order = &mut folder.order;
+        let filters = |ui: &mut Ui| {
+            ui.add(TextEdit::singleline(&mut order.filter).hint_text("Filter by name or flag").desired_width(150.0))
+                .accessible_name("Filter");
+            ui.checkbox(&mut order.flagged_only, "Flagged only");
+        };
+        Sides::new().show(ui, filters, |ui| commands.button(ui, Command::ExportFolder));
+        ui.horizontal(|ui| summary(ui, folder));
+        header(ui, &mut folder.order);
+        let Some(table) = folder.table.answer() else { return ui.take_available_space() };
+
+        let step = |key| !ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let stepped = match self.chosen.as_ref().map(|chosen| chosen.1) {
+            None => (0..table.len()).find(|&line| table.get(line).is_some_and(|entry| entry.row.is_ok())),
+            Some(line) if step(Key::ArrowDown) => Some(line + 1),
+            Some(line) if step(Key::ArrowUp) => line.checked_sub(1),
+            _ => None,
+        };
+        let mut chosen = stepped;
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, table.len(), |ui, lines| {
+            if let Some(line) = stepped {
+                let top = ui.cursor().top() + (line as f32 - lines.start as f32) * ROW_HEIGHT;
+                ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW_HEIGHT), None);
+            }
+            for line in lines {
+                if self.row(ui, table, line) {
+                    chosen = Some(line);
+                }
+            }
+        });
+        if let Some((line, entry)) = chosen.and_then(|line| Some((line, table.get(line)?))) {
+            self.chosen = Some((entry.name.clone(), line));
+            let page = entry.row.as_ref().ok().and_then(|row| row.origin.page);
+            commands.actions.push(Action::OpenRow(entry.path.to_path_buf(), page.unwrap_or(0)));
+        }
+    }
+
+    /// Whether it was clicked.
+    fn row(&mut self, ui: &mut Ui, table: &Table, line: usize) -> bool {
+        let (palette, (rect, response)) =
+            (Palette::of(ui), ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::CLICK));
+        let Some(entry) = table.get(line) else { return false };
+        let chosen = self.chosen.as_mut().filter(|chosen| chosen.0 == entry.name);
+        let is_chosen = chosen.map(|chosen| chosen.1 = line).is_some();
+        response.widget_info(|| WidgetInfo::selected(Role::Row, true, is_chosen, format!("Row {}", entry.name)));
+        if is_chosen || response.contains_pointer() || line % 2 == 1 {
+            let visuals = ui.visuals();
+            let fill = if is_chosen {
+                visuals.selection.bg_fill
+            } else if response.contains_pointer() {
+                palette.control
+            } else {
+                visuals.faint_bg_color
+            };
+            ui.painter().rect_filled(rect, 2.0, fill);
+        }
+        let [name, outline, mean, min, max, flags] = columns(rect);
+        cell(ui, name, Align::Min, &*entry.name);
+        paint_outline(ui, outline.shrink2(vec2(0.0, 3.0)), entry);
+        for ((column, _), rect) in NUMBERS.into_iter().zip([mean, min, max]) {
+            cell(ui, rect, Align::Max, column.value(entry).map(|value| format::rounded(value, 4)).unwrap_or_default());
+        }
+        let colour = if entry.row.is_ok() { palette.warning } else { palette.error };
+        cell(ui, flags.with_min_x(flags.left() + 6.0), Align::Min, RichText::new(&entry.flags).color(colour));
+        response.clicked()
+    }
+}
+
+fn summary(ui: &mut Ui, folder: &Folder) {
+    let listing = folder.listing.answer();
+    if folder.listing.running().is_some() {
+        if ui.button("Stop").clicked() {
+            folder.progress.cancel();
+        }
+        let (done, files) = (folder.progress.files_done(), listing.map_or(0, |listing| listing.files.len()));
+        ui.add(ProgressBar::new(done as f32 / files.max(1) as f32).desired_width(120.0).desired_height(8.0));
+        let stage = if listing.is_some_and(|listing| listing.is_complete) { "Pooling" } else { "Reading" };
+        ui.weak(format!("{stage} {} of {} files", format::count(done as u64), format::count(files as u64)));
+        return;
+    }
+    let Some(table) = folder.table.answer() else { return };
+    let [shown, all, flagged] =
+        [table.len(), table.listing.entries.len(), table.flagged].map(|count| format::count(count as u64));
+    let mut text = format!("{shown} of {all} rows, {flagged} flagged");
+    if let Some(why) = folder.listing.error() {
+        text += &format!("; not finished: {why}");
+    }
+    if let Some(pooled) = &table.listing.pooled {
+        let list = |value: fn(&Statistics) -> Option<f64>| {
+            let values = pooled.described.channels.iter().take(8).filter_map(value);
+            values.map(|value| format::rounded(value, 5)).collect::<Vec<_>>().join(" / ")
+        };
+        text += &format!("; pooled mean {}, std dev {}", list(|channel| channel.mean), list(|channel| channel.stddev));
+        if pooled.left_out > 0 {
+            text += &format!(", without {} unreadable or unlike the first", pooled.left_out);
+        }
+    }
+    ui.add(Label::new(RichText::new(text).weak()).wrap());
+}
+
+fn header(ui: &mut Ui, order: &mut Order) {
+    let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), Sense::hover());
+    let [name, _, mean, min, max, flags] = columns(row);
+    let titles = [(Column::Name, "Name"), NUMBERS[0], NUMBERS[1], NUMBERS[2], (Column::Flags, "Flags")];
+    for ((column, title), rect) in titles.into_iter().zip([name, mean, min, max, flags]) {
+        let (rect, is_sorted) = (rect.expand2(vec2(3.0, 0.0)), order.column == column);
+        let button = Button::selectable(is_sorted, RichText::new(title).small()).right_text("").min_size(rect.size());
+        if ui.place(rect, button).accessible_name(format!("Sort by {}", title.to_lowercase())).clicked() {
+            (order.descending, order.column) = (is_sorted && !order.descending, column);
+        }
+        if is_sorted {
+            let (middle, down) = (pos2(rect.right() - 7.0, rect.center().y), if order.descending { 2.5 } else { -2.5 });
+            let corners = vec![middle + vec2(-3.0, -down), middle + vec2(3.0, -down), middle + vec2(0.0, down)];
+            ui.painter().add(Shape::convex_polygon(corners, Palette::of(ui).text, (0.0, Palette::of(ui).text)));
+        }
+    }
+}
+
+fn paint_outline(ui: &Ui, rect: Rect, entry: &Entry) {
+    let palette = Palette::of(ui);
+    let channels = entry.row.iter().flat_map(|row| &row.described.channels).map(|channel| &channel.outline);
+    ui.painter().rect_filled(rect, 2.0, palette.canvas);
+    for (position, outline) in
+        channels.enumerate().filter(|(_, outline)| outline.role != crate::image::Role::Alpha).take(3)
+    {
+        let (tallest, width) =
+            (outline.bars.iter().copied().fold(0.0, f32::max), rect.width() / outline.bars.len() as f32);
+        let point = |(index, share): (usize, &f32)| {
+            pos2(rect.left() + (index as f32 + 0.5) * width, rect.bottom() - (share / tallest).sqrt() * rect.height())
+        };
+        let points = [rect.left_bottom()]
+            .into_iter()
+            .chain(outline.bars.iter().enumerate().map(point))
+            .chain([rect.right_bottom()]);
+        ui.painter().line(points.collect(), (1.0, palette.stored(outline.role, position)));
+    }
+}
