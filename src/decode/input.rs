@@ -38,7 +38,7 @@ impl Input {
     }
 
     /// Keeps what `write` writes in a file that has no name and ends with the last clone.
-    pub fn spool(write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self> {
+    pub fn spool(write: impl FnOnce(&mut File) -> Result<()>) -> Result<Self> {
         let mut file = tempfile::tempfile()?;
         write(&mut file)?;
         Self::from_file(file)

@@ -72,7 +72,7 @@ impl ImageFile {
         let head = read_head(&mut stream)?;
         // An endless stream that is no image must not fill the disk.
         identify(&head)?;
-        Self::from_input(Input::spool(|file| io::copy(&mut head.chain(stream), file).map(drop))?)
+        Self::from_input(Input::spool(|file| Ok(io::copy(&mut head.chain(stream), file).map(drop)?))?)
     }
 
     fn from_input(input: Input) -> Result<Self> {

@@ -20,7 +20,7 @@ pub struct Tiff(BTreeMap<u16, u32>);
 impl Tiff {
     /// An 8-bit gray image in one uncompressed strip.
     pub fn gray(width: u32, height: u32) -> Self {
-        Self([(256, width), (257, height), (258, 8), (262, 1), (273, 8)].into())
+        Self([(256, width), (257, height), (258, 8), (262, 1)].into())
     }
 
     pub fn with(mut self, tag: u16, value: u32) -> Self {
@@ -29,15 +29,36 @@ impl Tiff {
     }
 
     pub fn to_bytes(&self, strip: &[u8]) -> Vec<u8> {
-        let (mut tags, length) = (self.0.clone(), strip.len() as u32);
-        tags.insert(279, length);
-        let mut bytes = [b"II*\0", &(8 + length).to_le_bytes()[..], strip, &(tags.len() as u16).to_le_bytes()].concat();
-        for (tag, value) in tags {
-            bytes.extend([&tag.to_le_bytes()[..], b"\x04\0\x01\0\0\0", &value.to_le_bytes()].concat());
-        }
-        bytes.extend([0; 4]);
-        bytes
+        self.with_strips(&[strip])
     }
+
+    pub fn with_strips(&self, strips: &[impl AsRef<[u8]>]) -> Vec<u8> {
+        let (mut bytes, mut offsets, mut lengths) = (b"II*\0\0\0\0\0".to_vec(), Vec::new(), Vec::new());
+        for strip in strips {
+            offsets.extend((bytes.len() as u32).to_le_bytes());
+            lengths.extend((strip.as_ref().len() as u32).to_le_bytes());
+            bytes.extend(strip.as_ref());
+        }
+        let mut tags: BTreeMap<_, _> = self.0.iter().map(|(&tag, value)| (tag, value.to_le_bytes().to_vec())).collect();
+        tags.extend([(273, offsets), (279, lengths)]);
+        let mut directory = (tags.len() as u16).to_le_bytes().to_vec();
+        for (tag, values) in tags {
+            let (count, offset) = (values.len() as u32 / 4, (bytes.len() as u32).to_le_bytes());
+            directory.extend([&tag.to_le_bytes()[..], b"\x04\0", &count.to_le_bytes()].concat());
+            directory.extend(if count == 1 { &values[..] } else { &offset });
+            bytes.extend(values);
+        }
+        let start = (bytes.len() as u32).to_le_bytes();
+        bytes[4..8].copy_from_slice(&start);
+        [bytes, directory, vec![0; 4]].concat()
+    }
+}
+
+/// A deflated TIFF of `value` with a strip for each of its `bands`.
+fn planar_tiff(width: usize, height: usize, bands: usize) -> Vec<u8> {
+    let strip = |band| deflate((0..height).map(|y| (0..width).map(|x| value(x, y, band)).collect::<Vec<_>>()));
+    let tiff = Tiff::gray(width as u32, height as u32).with(259, 8).with(277, bands as u32).with(284, 2);
+    tiff.with_strips(&(0..bands).map(strip).collect::<Vec<_>>())
 }
 
 pub fn npy_header(dtype: &str, fortran: bool, shape: &str) -> Vec<u8> {
@@ -111,6 +132,8 @@ fn several_chunks() -> Vec<Vec<u8>> {
         tiff().to_bytes(&gray),
         tiff().with(259, 5).to_bytes(&lzw),
         tiff().with(259, 8).to_bytes(&deflate([&gray].into_iter())),
+        planar_tiff(width, height, 2),
+        planar_tiff(70, 90, 300),
         npy_header("|u1", true, &format!("({height}, {width}, 2)")).into_iter().chain(columns).collect(),
         npy_header("|u1", false, "(2, 1500001)")
             .into_iter()
@@ -166,6 +189,13 @@ mod within_256_mb {
     fn one_compressed_strip() {
         let strip = deflate(std::iter::repeat_n(vec![0; SIDE], SIDE));
         assert_eq!(count_zeros(&Tiff::gray(SIDE as u32, SIDE as u32).with(259, 8).to_bytes(&strip), 0), PIXELS);
+    }
+
+    #[test]
+    fn thousands_of_planes() {
+        let strip = deflate([vec![0; 64 * 64]].into_iter());
+        let tiff = Tiff::gray(64, 64).with(259, 8).with(277, 2000).with(284, 2);
+        assert_eq!(count_zeros(&tiff.with_strips(&vec![strip; 2000]), 0), 64 * 64);
     }
 
     #[test]

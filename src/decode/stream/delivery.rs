@@ -12,7 +12,7 @@ use crate::image::{Chunk, Rect, Sink};
 pub const BAND_BYTES: usize = 512 << 10;
 
 /// What all threads that decode one page may hold between them.
-const MEMORY_BUDGET: usize = 96 << 20;
+pub const MEMORY_BUDGET: usize = 96 << 20;
 
 /// Locks a mutex whose data a caught panic leaves usable.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

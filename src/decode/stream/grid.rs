@@ -1,9 +1,11 @@
 //! Images that are stored as strips or tiles, which decode independently of each other.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
-use super::{Delivery, Packing, in_parallel};
+use super::delivery::MEMORY_BUDGET;
+use super::{BAND_BYTES, Delivery, Packing, in_parallel, zeroed};
 use crate::Result;
+use crate::decode::input::Input;
 use crate::image::{Rect, Sink};
 
 /// A decoder of stored rows, from the top down.
@@ -68,12 +70,22 @@ impl Grid {
         // A job takes as many blocks, one under the other, as fill a band.
         let stacked = (delivery.band_rows(self.block_width) / self.block_height).max(1);
         let jobs = across.len() * down.len().div_ceil(stacked);
-        let job_bytes = delivery.band_bytes(self.block_width) + self.decoder_bytes * self.packing.planes();
+        // A block that takes several bands stays open in every plane, unless that is too much to hold.
+        let open_blocks =
+            if delivery.band_rows(self.block_width) < self.block_height { self.packing.planes() } else { 1 };
+        let held_bytes = self.decoder_bytes.saturating_mul(open_blocks);
+        let spools = open_blocks > 1 && held_bytes > MEMORY_BUDGET;
+        let job_bytes = delivery.band_bytes(self.block_width) + if spools { self.decoder_bytes } else { held_bytes };
         in_parallel(jobs, job_bytes, |job| {
             let (column, top) = (across.start + job % across.len(), down.start + job / across.len() * stacked);
             let [first, last] = [top, (top + stacked).min(down.end) - 1].map(|row| row * self.columns() + column);
             let (upper, lower) = (self.place(first), self.place(last));
             let place = Rect { height: lower.y + lower.height - upper.y, ..upper };
+            let spooled = spools.then(|| self.spool(first, &open)).transpose()?;
+            let open = |plane: usize, block| match &spooled {
+                Some(planes) => Ok(Box::new(planes[plane].cursor()) as Box<dyn Rows>),
+                None => open(plane, block),
+            };
             let mut planes: Vec<_> = (0..self.packing.planes()).map(|_| Column { next: first, open: None }).collect();
             let fill = |band: &mut [u8]| {
                 let mut parts = band.chunks_exact_mut(band.len() / planes.len()).zip(&mut planes).enumerate();
@@ -81,6 +93,27 @@ impl Grid {
             };
             if jobs == 1 { delivery.overlapped(place, fill) } else { delivery.bands(place, fill) }
         })
+    }
+
+    /// Decodes a block's planes one after the other into a temporary file.
+    fn spool<'a>(&self, block: usize, open: impl Fn(usize, usize) -> Result<Box<dyn Rows + 'a>>) -> Result<Vec<Input>> {
+        let Rect { width, height, .. } = self.place(block);
+        let row_bytes = self.packing.row_bytes(width);
+        let rows_at_once = (BAND_BYTES / row_bytes).clamp(1, height);
+        let mut buffer = zeroed((rows_at_once * row_bytes) as u64)?;
+        let file = Input::spool(|file| {
+            for plane in 0..self.packing.planes() {
+                let mut column = Column { next: block, open: None };
+                for top in (0..height).step_by(rows_at_once) {
+                    let rows = &mut buffer[..rows_at_once.min(height - top) * row_bytes];
+                    column.fill(self, rows, |block| open(plane, block))?;
+                    file.write_all(rows)?;
+                }
+            }
+            Ok(())
+        })?;
+        let plane_bytes = (row_bytes * height) as u64;
+        Ok((0..self.packing.planes() as u64).map(|plane| file.part(plane * plane_bytes, plane_bytes)).collect())
     }
 }
 

@@ -90,7 +90,7 @@ impl Codec {
     fn memory(self, block_bytes: usize) -> usize {
         match self {
             Self::None | Self::PackBits => 64 << 10,
-            Self::Lzw | Self::Deflate => 512 << 10,
+            Self::Lzw | Self::Deflate => 384 << 10,
             Self::Fax | Self::Xz | Self::Zstd => block_bytes.min(16 << 20),
             Self::Jpeg => block_bytes,
             Self::Lerc | Self::File => block_bytes.saturating_mul(4),
