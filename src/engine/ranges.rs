@@ -7,6 +7,9 @@ use crate::error::refuse;
 use crate::image::Number;
 use crate::request::{Channel, End, Range, Request};
 
+/// Each takes half a megabyte until the range is known. More bands than this take a second pass instead.
+const MOST_16_BIT_TABLES: usize = 64;
+
 /// The range that a channel gets, once the default is decided.
 fn range_of(request: &Request, index: usize, channel: &Channel) -> Range {
     request.range_of(index).unwrap_or(if channel.defaults_to_declared_range() { Range::Full } else { Range::Auto })
@@ -40,7 +43,9 @@ impl Study<'_, '_> {
         let range = |index: usize| range_of(request, index, &channels[index]);
         let open: Vec<usize> =
             (0..channels.len()).filter(|&index| depends_on_samples(request, index, &channels[index])).collect();
-        let by_value: Vec<_> = open.iter().copied().filter(|&index| self.suits_counting_by_value(index)).collect();
+        let fits = |index: usize| open.len() <= MOST_16_BIT_TABLES || self.value_type(index).bytes() == 1;
+        let by_value: Vec<_> =
+            open.iter().copied().filter(|&index| fits(index) && self.suits_counting_by_value(index)).collect();
         let is_the_count = by_value.iter().all(|&index| self.value_type(index).bytes() == 1);
         self.tabulate(by_value.into_iter(), if is_the_count { self.strategy() } else { self.helper_strategy() })?;
 

@@ -17,11 +17,12 @@ use crate::{Error, Result, cpu};
 /// For streamed pages that are kept in memory between passes. It leaves room under the 256 MB promised.
 static HELD_PAGES: Budget = Budget::new(100 << 20);
 
-/// For pages whose format is decoded whole, while several files are open at once.
-static WHOLE_PAGES: Budget = Budget::new(1 << 30);
+/// For the pages that are being decoded at once. Each is charged its whole size, since even a streamed
+/// one may need that much inside its decoder, as a progressive JPEG does.
+static OPEN_PAGES: Budget = Budget::new(1 << 30);
 
 pub(super) fn wait_for_memory(page: &dyn Source) -> Share<'static> {
-    WHOLE_PAGES.take(if page.is_streamed() { 0 } else { page.info().bytes() })
+    OPEN_PAGES.take(page.info().bytes())
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +41,7 @@ pub(super) struct Sweeper<'a> {
     uploaded: Option<Resident>,
     held: Option<(Image, Share<'static>)>,
     left_out: Vec<bool>,
+    first_page_pixels: u64,
     pub channels: Vec<Channel>,
     /// For a pool, it is whole only after the first pass.
     pub shape: Shape,
@@ -105,16 +107,29 @@ impl<'a> Sweeper<'a> {
                 }
             },
         };
-        Ok(Self { gpu, strategy, target, request, kept, uploaded: None, held: None, left_out, channels, shape })
+        let first_page_pixels = shape.width.zip(shape.height).map_or(0, |(width, height)| width as u64 * height as u64);
+        Ok(Self {
+            gpu,
+            strategy,
+            target,
+            request,
+            kept,
+            uploaded: None,
+            held: None,
+            left_out,
+            first_page_pixels,
+            channels,
+            shape,
+        })
     }
 
     pub fn device(&self) -> Device {
         self.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.counter.device())
     }
 
-    /// Whether a further pass costs less than a table of all 65,536 values does.
+    /// Whether a further pass costs less than a table of all 65,536 values for each page does.
     pub fn is_small(&self) -> bool {
-        matches!(self.target, Target::One(source) if source.info().bounds().pixels() < 1 << 15)
+        self.first_page_pixels < 1 << 15
     }
 
     /// Keeps the samples near at hand, if they fit, since more than one pass will follow.

@@ -42,16 +42,25 @@ impl Outline {
         };
         outline.range = [low, if value_type.is_float() { high } else { low + width * bars as f64 }];
 
+        let lowest = extremes[0].to_f64();
+        // An integer's distance from the lowest is that of its key, which is far quicker to convert.
+        let value = |key: u64| match value_type.is_float() {
+            true => value_type.value_of_key(key).to_f64(),
+            false => lowest + (key - first.first) as f64,
+        };
         let total = cells.iter().map(|cell| cell.count).sum::<u64>() as f64;
-        let (mut counts, mut seen, mut found) = (vec![0; bars], 0, 0);
+        let rank_of = |quantile: usize| (total * (quantile as f64 + 0.5) / QUANTILES as f64).ceil() as u64;
+        let (mut counts, mut seen, mut found, mut next_rank) = (vec![0; bars], 0, 0, rank_of(0));
         for cell in cells {
-            let [first, last] = [cell.first, cell.last].map(|key| value_type.value_of_key(key).to_f64());
-            let middle = first.midpoint(last);
-            counts[(((middle - low) / width) as usize).min(bars - 1)] += cell.count;
+            let middle =
+                if cell.first == cell.last { value(cell.first) } else { value(cell.first).midpoint(value(cell.last)) };
+            counts[(((middle - low) / width) as u32 as usize).min(bars - 1)] += cell.count;
             seen += cell.count;
-            let reached = ((seen as f64 / total * QUANTILES as f64).round() as usize).min(QUANTILES);
-            outline.quantiles[found..reached].fill(middle);
-            found = reached;
+            while seen >= next_rank && found < QUANTILES {
+                outline.quantiles[found] = middle;
+                found += 1;
+                next_rank = rank_of(found);
+            }
         }
         outline.bars = counts.into_iter().map(|count| (count as f64 / total) as f32).collect();
         outline

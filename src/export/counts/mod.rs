@@ -56,13 +56,15 @@ pub struct CountPages {
     on_disk: Option<File>,
     held: Vec<(Origin, Counted)>,
     held_bins: usize,
+    /// The bins that memory is known to have room for.
+    room_bins: usize,
     uncounted: Uncounted,
 }
 
 impl CountPages {
     /// No pages yet.
     pub fn new(format: CountFormat) -> Self {
-        Self { format, on_disk: None, held: Vec::new(), held_bins: 0, uncounted: Uncounted::default() }
+        Self { format, on_disk: None, held: Vec::new(), held_bins: 0, room_bins: 0, uncounted: Uncounted::default() }
     }
 
     /// Adds the next page.
@@ -81,8 +83,12 @@ impl CountPages {
             return Ok(());
         }
         if self.format.format == Format::Wide {
-            // A wide table's first row needs every histogram.
-            return ensure_fits_in_memory(self.held_bins as u64 * 8);
+            // A wide table's first row needs every histogram. Asking for room is slow, so it is asked ahead.
+            if self.held_bins > self.room_bins {
+                self.room_bins = self.held_bins + self.held_bins / 4;
+                ensure_fits_in_memory(self.room_bins as u64 * 8)?;
+            }
+            return Ok(());
         }
         Ok(self.move_to_disk().map_err(in_temporary_folder)?)
     }

@@ -107,3 +107,14 @@ fn an_edge_file_reads_the_same_however_it_was_saved() {
         assert_eq!(desk.run("count a.npy --edges-from edges.txt").ok().out, wanted);
     }
 }
+
+#[test]
+fn hundreds_of_bands_share_one_automatic_range() {
+    let (desk, bands) = (Desk::new(), 200);
+    let mut samples: Vec<u16> = (0..bands as u16).map(|band| 1000 + band).collect::<Vec<_>>().repeat(1 << 15);
+    samples[0] = 1399;
+    desk.npy("a.npy", &[1, 128, 256, bands], &samples);
+    let counted = &desk.json("count a.npy --bins 2")[0]["channels"];
+    assert_eq!([&counted[0]["counts"], &counted[199]["counts"]], [&json!([32_767, 1]), &json!([32_768, 0])]);
+    assert_eq!(counted[199]["edges"], json!([1000, 1200, 1400]));
+}
