@@ -28,7 +28,10 @@ pub(super) fn fold<S: Send>(
         _ => &others.get_or_init(|| (1..workers()).map(|_| Mutex::new(None)).collect())[worker - 1],
     };
     let add_as = |worker: usize, part: Chunk<'_>| {
-        let mut state = state_of(worker).lock().unwrap_or_else(PoisonError::into_inner);
+        // Threads outside the pool have no state of their own, and would otherwise queue for the first.
+        let any_free = || (0..workers()).find_map(|other| state_of(other).try_lock().ok());
+        let free = state_of(worker).try_lock().ok().or_else(any_free);
+        let mut state = free.unwrap_or_else(|| state_of(worker).lock().unwrap_or_else(PoisonError::into_inner));
         add(state.get_or_insert_with(&start), part);
     };
     let this_worker = || rayon::current_thread_index().map_or(0, |thread| thread % workers());
