@@ -83,16 +83,25 @@ fn decode(image: &JxlImage, frame: usize, info: &ImageInfo, depths: &[BitDepth])
         damaged!("a frame has {} channels, not {}", shown.len(), depths.len());
     }
     let mut planes = zeroed(info.bytes())?;
-    for ((plane, shown), depth) in planes.chunks_exact_mut(width * height * sample_type.bytes()).zip(&shown).zip(depths)
-    {
+    let metadata = &image.image_header().metadata;
+    let computed = if metadata.xyb_encoded { depths.len() - metadata.ec_info.len() } else { 0 };
+    let stored_planes = planes.chunks_exact_mut(width * height * sample_type.bytes());
+    for (channel, ((plane, shown), depth)) in stored_planes.zip(&shown).zip(depths).enumerate() {
         // The decoder has stood the picture upright; regions and masks are on the stored grid.
         let stored = (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).map(|(x, y)| {
             let (x, y) = if orientation.transpose { (y, x) } else { (x, y) };
             let x = if orientation.flip_x { shown.width() - 1 - x } else { x };
             let y = if orientation.flip_y { shown.height() - 1 - y } else { y };
             let value = shown.buf()[y * shown.width() + x];
-            let BitDepth::IntegerSample { bits_per_sample } = *depth else { return value };
-            (f64::from(value.clamp(0.0, 1.0)) * f64::from((1u32 << bits_per_sample) - 1) + 0.5) as u32 as f32
+            match *depth {
+                BitDepth::IntegerSample { bits_per_sample } => {
+                    (f64::from(value.clamp(0.0, 1.0)) * f64::from((1u32 << bits_per_sample) - 1) + 0.5) as u32 as f32
+                }
+                BitDepth::FloatSample { exp_bits: exponent_bits @ ..8, .. } if channel >= computed => {
+                    restore_special_float(value, exponent_bits)
+                }
+                BitDepth::FloatSample { .. } => value,
+            }
         });
         with_sample_type!(sample_type, T => {
             for (target, value) in plane.chunks_exact_mut(size_of::<T>()).zip(stored) {
@@ -106,4 +115,17 @@ fn decode(image: &JxlImage, frame: usize, info: &ImageInfo, depths: &[BitDepth])
         });
     }
     Ok(planes)
+}
+
+/// jxl-oxide 0.12 widens a short float as if its lowest and highest exponents were ordinary ones. So zeros
+/// and subnormals come out with a leading one, and infinities and NaNs as large numbers.
+fn restore_special_float(widened: f32, exponent_bits: u32) -> f32 {
+    let bias = (1 << (exponent_bits - 1)) - 1;
+    let [lowest, highest] = [127 - bias, 128 + bias].map(|exponent| f32::from_bits(exponent << 23));
+    match widened.abs() {
+        size if (lowest..2.0 * lowest).contains(&size) => (2.0 * (size - lowest)).copysign(widened),
+        size if size == highest => f32::INFINITY.copysign(widened),
+        size if size > highest => f32::NAN,
+        _ => widened,
+    }
 }

@@ -330,3 +330,11 @@ fn a_page_out_of_range_names_those_that_exist() {
     let Err(Error::Request(message)) = file.page(3) else { panic!("page 3 was not refused as a request") };
     assert_eq!(message, "there is no page 3; the file has pages 0 to 2");
 }
+
+#[test]
+#[cfg(feature = "jpeg-xl")]
+fn half_floats_in_jpeg_xl_keep_their_zeros_subnormals_and_nans() {
+    let found = decode(&std::fs::read(fixture("special-f16.jxl")).unwrap()).unwrap().remove(0);
+    let wanted = [0.0, -6e-8, 3e-5, 6.2e-5, 65504.0, f64::NEG_INFINITY].map(half::f16::from_f64);
+    assert!(found[..6] == wanted.map(f64::from) && found[6].is_nan(), "{found:?}");
+}
