@@ -7,8 +7,7 @@ use std::str::FromStr;
 use crate::Error;
 
 /// An exact integer, or a float that remembers its precision and so prints as its shortest text.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug)]
 pub enum Number {
     /// Wide enough for every 64-bit sample and for the edge that follows it.
     Int(i128),
@@ -33,6 +32,15 @@ impl Number {
             Self::Int(_) => self,
             Self::F32(value) => Self::F32(value + 0.0),
             Self::F64(value) => Self::F64(value + 0.0),
+        }
+    }
+
+    /// The form to print. A subnormal `f32`'s shortest text can be far from its value once a reader
+    /// takes it as an `f64`, as JSON and CSV readers do.
+    pub(crate) fn printable(self) -> Self {
+        match self {
+            Self::F32(value) if value.is_subnormal() => Self::F64(value.into()),
+            _ => self,
         }
     }
 
@@ -69,10 +77,23 @@ impl PartialOrd for Number {
 
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
+        match self.printable() {
             Self::Int(value) => f.pad(itoa::Buffer::new().format(value)),
             Self::F32(value) => f.pad(zmij::Buffer::new().format(value)),
             Self::F64(value) => f.pad(zmij::Buffer::new().format(value)),
+        }
+    }
+}
+
+impl serde::Serialize for Number {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.printable() {
+            Self::Int(value) => match i64::try_from(value) {
+                Ok(value) => serializer.serialize_i64(value),
+                Err(_) => serializer.serialize_i128(value),
+            },
+            Self::F32(value) => serializer.serialize_f32(value),
+            Self::F64(value) => serializer.serialize_f64(value),
         }
     }
 }
@@ -135,5 +156,13 @@ mod tests {
         assert_eq!(Number::F32(0.1).to_string(), "0.1");
         assert_eq!(Number::F64(f64::from(0.1f32)).to_string(), "0.10000000149011612");
         assert_eq!(Number::F32(1e-32).to_string().parse(), Ok(1e-32f32));
+    }
+
+    #[test]
+    fn a_subnormal_reads_back_the_same_in_either_precision() {
+        let tiny = f32::from_bits(128);
+        for text in [Number::F32(tiny).to_string(), serde_json::to_string(&Number::F32(tiny)).unwrap()] {
+            assert_eq!((text.parse(), text.parse()), (Ok(tiny), Ok(f64::from(tiny))));
+        }
     }
 }

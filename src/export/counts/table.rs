@@ -96,7 +96,7 @@ fn for_each_bin(edges: &Edges, mut write: impl FnMut(usize, &[u8]) -> io::Result
 
 /// The same text as `Number`'s `Display`, without a formatter's cost.
 fn push_number(text: &mut Vec<u8>, number: Number) {
-    match number {
+    match number.printable() {
         Number::Int(value) => match i64::try_from(value) {
             Ok(value) => text.extend(itoa::Buffer::new().format(value).as_bytes()),
             Err(_) => text.extend(itoa::Buffer::new().format(value).as_bytes()),
