@@ -14,7 +14,6 @@ use histoscope::image::{Mask, Number, Rect};
 use histoscope::request::{Bins, Nodata, Outside, Percentile, Range, parse_edge_list};
 use histoscope::{Backend, Device, Engine, Request, Strategy};
 
-
 /// One argument that holds a whole list. Under its own name, clap would take it for many arguments.
 type List<T> = Vec<T>;
 

@@ -186,3 +186,24 @@ fn completions_know_the_options() {
         assert!(Desk::new().run(&format!("completions {shell}")).ok().out.contains("skip-transparent"));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn long_work_shows_progress_on_a_terminal_and_nowhere_else() {
+    let desk = Desk::with_row(&[1u8]);
+    desk.shell("mkfifo pipe").ok();
+    // `script` lends the run a terminal. The run waits for the pipe, which is fed once the bar has shown.
+    let line = format!("'{}' count a.npy pipe -o out.csv", super::BINARY);
+    let mut script = std::process::Command::new("script");
+    script.current_dir(desk.path(".")).args(["-qefc", &line, "/dev/null"]).env("TERM", "xterm");
+    let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("util-linux's script");
+    let (mut terminal, mut shown) = (child.stdout.take().unwrap(), Vec::new());
+    while !shown.ends_with(b" of 2 files") {
+        shown.push(0);
+        terminal.read_exact(shown.last_chunk_mut::<1>().unwrap()).unwrap();
+    }
+    desk.shell("cat a.npy > pipe").ok();
+    terminal.read_to_end(&mut shown).unwrap();
+    assert!(child.wait().unwrap().success() && desk.read("out.csv").contains("\npipe,0,gray,1,1,2,1\n"));
+    assert_eq!(desk.shell("(sleep 1; cat a.npy) | histoscope count -").ok().messages, "");
+}
