@@ -5,3 +5,5 @@ mod counting;
 mod damaged;
 mod formats;
 mod streaming;
+#[cfg(feature = "gui")]
+mod window;

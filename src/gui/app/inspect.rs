@@ -11,8 +11,13 @@ use crate::{Counted, Described};
 impl App {
     /// Whether any work is under way.
     pub fn is_busy(&mut self) -> bool {
+        self.is_working(|_| true)
+    }
+
+    /// Of the image's own tasks, only those whose names `include` takes are looked at.
+    pub(super) fn is_working(&mut self, include: fn(&str) -> bool) -> bool {
         let mut tasks = self.images.shown_mut().into_iter().flat_map(|document| document.tasks());
-        let is_working = tasks.any(|(_, task)| task.running().is_some());
+        let is_working = tasks.any(|(name, task)| include(name) && task.running().is_some());
         drop(tasks);
         is_working
             || self.images.arriving_mut().is_some()

@@ -33,10 +33,17 @@ impl App {
             let panel =
                 Panel::right("results").frame(Frame::NONE.fill(padded.fill)).default_size(self.settings.results_width);
             let shown = panel.size_range(260.0..=700.0).show(ui, |ui| {
+                if self.workspace == Workspace::Folder {
+                    let panel = Panel::bottom("preview").frame(Frame::NONE).resizable(false);
+                    panel
+                        .exact_size(ui.available_width().min(ui.available_height() / 2.0))
+                        .show(ui, |ui| self.images.shown_mut().map(|document| self.image_view.picture(ui, document)));
+                } else {
+                    Panel::bottom("timing")
+                        .frame(padded)
+                        .show(ui, |ui| views::timing_panel(ui, self.images.shown(), &mut self.hardware, commands));
+                }
                 let document = self.images.shown();
-                Panel::bottom("timing")
-                    .frame(padded)
-                    .show(ui, |ui| views::timing_panel(ui, document, &mut self.hardware, commands));
                 CentralPanel::no_frame()
                     .frame(padded)
                     .show(ui, |ui| document.map(|document| views::statistics(ui, document)));
@@ -47,6 +54,7 @@ impl App {
             views::banner(ui, &mut self.notice, self.images.shown_mut(), commands);
             self.lay_out_middle(ui, padded, commands);
         });
+        views::drop_hint(ui);
     }
 
     fn lay_out_middle(&mut self, ui: &mut Ui, padded: Frame, commands: &mut Commands<'_>) {
@@ -67,12 +75,10 @@ impl App {
             self.settings.plot_height = shown.response.rect.height();
         }
         if let Some(folder) = self.folder.as_mut().filter(|_| self.workspace == Workspace::Folder) {
-            let width = ui.available_width();
-            let panel =
-                Panel::left("folder").frame(padded).default_size(width * 0.72).size_range(width * 0.4..=width - 120.0);
-            panel.show(ui, |ui| self.folder_view.ui(ui, folder, commands));
+            CentralPanel::no_frame().frame(padded).show(ui, |ui| self.folder_view.ui(ui, folder, commands));
+            return;
         }
-        let is_waiting = self.images.arriving_mut().is_some() || self.workspace == Workspace::Folder;
+        let is_waiting = self.images.arriving_mut().is_some();
         match self.images.shown_mut() {
             Some(document) => self.image_view.ui(ui, document, commands),
             None if is_waiting => {}

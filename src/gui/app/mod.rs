@@ -145,7 +145,7 @@ impl App {
             match event {
                 Event::Copy if !is_typing => actions.push(Action::Run(Command::CopyTable)),
                 Event::Paste(text) if !is_typing => {
-                    actions.push(Action::Open(text.lines().map(dialog::typed_path).collect()))
+                    actions.push(Action::Open(text.lines().map(dialog::typed_path).collect()));
                 }
                 Event::PasteImage(pixels) => self.paste(pixels),
                 _ => {}
@@ -176,6 +176,7 @@ impl App {
             strategy: self.hardware.strategy,
             pins: self.pins.iter().cloned().chain(backdrop).collect(),
             tab: if self.workspace == Workspace::Lab { PlotTab::Histogram } else { self.tab },
+            is_timing_shown: self.settings.show_results && self.workspace != Workspace::Folder,
             framing: self.image_view.framing.take(),
         };
         document.ask(&self.workers, wishes);
@@ -209,7 +210,8 @@ impl eframe::App for App {
         actions.into_iter().for_each(|action| self.perform(action));
         self.ask_for_work();
         self.update_title();
-        if self.is_busy() {
+        // Drawing would take cores from what is being timed.
+        if self.is_working(|name| name != "Timing") {
             self.ctx.request_repaint_after(PROGRESS_TIME);
         }
     }

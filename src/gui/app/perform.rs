@@ -16,7 +16,7 @@ use crate::gui::output::{Export, Snapshot};
 use crate::gui::picture::Viewport;
 use crate::gui::survey::Folder;
 use crate::gui::views::{self, Notice, Workspace};
-use crate::gui::work::{Query, Task};
+use crate::gui::work::{Query, Task, Worker};
 use crate::image::{Image, ImageInfo, SampleType};
 
 /// How a job of the writer ended.
@@ -43,7 +43,7 @@ impl App {
         use Command::*;
         let has = |test: fn(&Document) -> bool| self.images.shown().is_some_and(test);
         match command {
-            Reload | CopyCommand => has(|document| document.input.path().is_some()),
+            Reload | CopyCommandLine => has(|document| document.input.path().is_some()),
             Export(self::Export::Statistics(_)) | CopyStatistics => has(|document| document.described().is_some()),
             Export(self::Export::Mask) => {
                 has(|document| document.choices.region.is_some() && document.measurement().is_some())
@@ -54,7 +54,9 @@ impl App {
             Race | Sweep(_) => has(|document| document.timeable().is_ok()),
             NextPage | PreviousPage => has(|document| document.page().is_some_and(|page| page.pages() > 1)),
             NextImage | PreviousImage => self.images.all.len() > 1,
-            Close | OpenMask | FitImage | ActualSize | ResetZoom | ToggleClipped | Deselect => has(|_| true),
+            Close | OpenMask | FitImage | ActualSize | ZoomIn | ZoomOut | ResetZoom | ToggleClipped | Deselect => {
+                has(|_| true)
+            }
             CloseFolder | Workspace(self::Workspace::Folder) => self.folder.is_some(),
             ExportFolder => self.folder.as_ref().is_some_and(|folder| folder.table.answer().is_some()),
             _ => true,
@@ -71,14 +73,14 @@ impl App {
             Command::Paste => self.ctx.send_viewport_cmd(ViewportCommand::RequestPaste),
             Command::Quit => self.ctx.send_viewport_cmd(ViewportCommand::Close),
             Command::Close => {
-                self.images.shown().map(|document| document.id).into_iter().for_each(|id| self.images.close(id))
+                self.images.shown().map(|document| document.id).into_iter().for_each(|id| self.images.close(id));
             }
             Command::CloseFolder => (self.folder, self.workspace) = (None, Workspace::Image),
             Command::ExportFolder => {
                 let table = self.folder.as_ref().and_then(|folder| folder.table.answer().cloned());
                 table.into_iter().for_each(|table| self.ask_for_path(Purpose::SaveTable(table)));
             }
-            Command::Export(_) | Command::CopyTable | Command::CopyStatistics | Command::CopyCommand => {
+            Command::Export(_) | Command::CopyTable | Command::CopyStatistics | Command::CopyCommandLine => {
                 self.images
                     .shown()
                     .and_then(Snapshot::of)
@@ -96,6 +98,8 @@ impl App {
             Command::Help => self.is_help_open = true,
             Command::Cancel if self.images.arriving_mut().is_some() => {
                 self.images.arriving_mut().into_iter().for_each(|document| document.answers.page.cancel());
+                // Some reading cannot be interrupted, and the next image must not wait for it.
+                self.workers.reader = Worker::spawn(&self.ctx);
             }
             _ => self.run_on_document(command),
         }
@@ -111,11 +115,14 @@ impl App {
             Command::Deselect if choices.selection.is_some() => choices.selection = None,
             Command::Deselect => choices.region = None,
             Command::FitImage => document.viewport = Viewport::default(),
-            Command::ActualSize => {
-                if let Some(transform) = self.image_view.transform {
-                    let factor = 1.0 / (transform.scale * f64::from(self.ctx.pixels_per_point()));
-                    document.viewport = transform.changed(factor, transform.frame.center(), Default::default());
-                }
+            Command::ActualSize | Command::ZoomIn | Command::ZoomOut => {
+                let Some(transform) = self.image_view.transform else { return };
+                let factor = match command {
+                    Command::ZoomIn => 2.0,
+                    Command::ZoomOut => 0.5,
+                    _ => 1.0 / (transform.scale * f64::from(self.ctx.pixels_per_point())),
+                };
+                document.viewport = transform.changed(factor, transform.frame.center(), Default::default());
             }
             Command::ResetZoom => choices.zoom = None,
             Command::RangeFromSelection => {
@@ -172,6 +179,8 @@ impl App {
 
     pub(super) fn open_folder(&mut self, folder: Folder) {
         self.images.all.iter_mut().for_each(|document| document.is_surveyed = false);
+        // The survey before this one may be stuck in a file.
+        self.workers.surveyor = Worker::spawn(&self.ctx);
         (self.folder, self.folder_view, self.workspace) = (Some(folder), Default::default(), Workspace::Folder);
     }
 
@@ -214,7 +223,7 @@ impl App {
             Command::Export(export) => self.ask_for_path(Purpose::Save(export, snapshot.into())),
             Command::CopyTable => copy("table", Snapshot::counts_text, snapshot),
             Command::CopyStatistics => {
-                copy("statistics", |snapshot| snapshot.table_text(Export::Statistics(Format::Csv)), snapshot)
+                copy("statistics", |snapshot| snapshot.table_text(Export::Statistics(Format::Csv)), snapshot);
             }
             _ if snapshot.has_drawn_mask() => self.ask_for_path(Purpose::SaveMaskForCommand(snapshot.into())),
             _ => copy("command", |snapshot| snapshot.command(None), snapshot),
@@ -237,13 +246,16 @@ impl App {
         match dialog.purpose {
             Purpose::Open | Purpose::OpenFolder => self.open(paths),
             Purpose::OpenMask => {
-                self.images.shown_mut().into_iter().for_each(|document| document.choices.mask_path = Some(path.clone()))
+                self.images
+                    .shown_mut()
+                    .into_iter()
+                    .for_each(|document| document.choices.mask_path = Some(path.clone()));
             }
             Purpose::Save(export, snapshot) => {
-                self.output(name, move || Ok(saved(&path, snapshot.save(export, &path, &inputs)?)))
+                self.output(name, move || Ok(saved(&path, snapshot.save(export, &path, &inputs)?)));
             }
             Purpose::SaveTable(table) => {
-                self.output(name, move || table.save(&path).map(|()| saved(&path, String::new())))
+                self.output(name, move || table.save(&path).map(|()| saved(&path, String::new())));
             }
             Purpose::SaveMaskForCommand(snapshot) => self.output(name, move || {
                 snapshot.save(Export::Mask, &path, &inputs)?;

@@ -96,6 +96,11 @@ impl Figure<'_> {
         Rect::from_x_y_ranges(left..=right.max(left + 1.0), frame.y_range())
     }
 
+    /// The part of `frame` in which a channel is drawn.
+    pub fn channel_extent(&self, channel: usize, frame: Rect) -> Rangef {
+        self.lane_extent(if self.chart.options.stacked { channel } else { 0 }, frame)
+    }
+
     fn lane_extent(&self, lane: usize, frame: Rect) -> Rangef {
         let height = frame.height() / self.chart.tops.len() as f32;
         Rangef::new(frame.top() + lane as f32 * height, frame.top() + (lane + 1) as f32 * height)
@@ -113,9 +118,9 @@ impl Figure<'_> {
         self.draw_markers(frame, &mut drawing);
         for (lane, channel) in self.channels.iter().enumerate().filter(|_| self.chart.tops.len() > 1) {
             let extent = self.lane_extent(lane, frame);
-            if extent.span() > 24.0 {
+            if extent.span() > 11.0 {
                 drawing.text(
-                    pos2(frame.right() - 6.0, extent.center()),
+                    pos2(frame.right() - 26.0, extent.center()),
                     Align2::RIGHT_CENTER,
                     &channel.name,
                     self.palette.channel(channel),
@@ -148,7 +153,7 @@ impl Figure<'_> {
             if height > 0.0 { y.min(base - 2.0 * thickness) } else { base }
         };
         let mut before: Option<(usize, f32, f32)> = None;
-        let mut spikes = Vec::new();
+        let mut spikes: Vec<(f32, f32, f64)> = Vec::new();
         for run in self.runs(series, (frame.width() / pixel).round() as usize) {
             let [left, right] = run.columns.map(|column| frame.left() + column as f32 * pixel);
             let (top, bottom) = (y(run.high), y(run.low));
@@ -170,10 +175,14 @@ impl Figure<'_> {
             }
             before = Some((run.columns[1], top, bottom));
             if series.kind == SeriesKind::Counted && run.high * FILLED_SHARE > self.chart.tops[series.lane] {
-                spikes.push((left, right, run.high));
+                match spikes.last_mut().filter(|spike| spike.1 == left) {
+                    Some(spike) => *spike = (spike.0, right, spike.2.max(run.high)),
+                    None => spikes.push((left, right, run.high)),
+                }
             }
         }
-        if let Some(&(left, right, height)) = spikes.iter().max_by(|a, b| a.2.total_cmp(&b.2)) {
+        let tallest = spikes.iter().max_by(|a, b| a.2.total_cmp(&b.2));
+        if let Some(&(left, right, height)) = tallest.filter(|_| extent.span() > 16.0) {
             let (x, anchor) =
                 if left > frame.center().x { (left - 4.0, Align2::RIGHT_TOP) } else { (right + 4.0, Align2::LEFT_TOP) };
             let row =
@@ -218,7 +227,7 @@ impl Figure<'_> {
                 statistics.percentiles.iter().map(|(percentile, value)| (format!("p{percentile}"), *value));
             let percentiles =
                 percentiles.chain([("median".into(), statistics.median)]).filter(|_| options.mark_percentiles);
-            let extent = self.lane_extent(if options.stacked { index } else { 0 }, frame);
+            let extent = self.channel_extent(index, frame);
             let colour = self.palette.channel(&self.channels[index]);
             for (name, value) in percentiles.chain(options.mark_otsu.then(|| ("Otsu".into(), statistics.otsu))) {
                 let Some((value, x)) =

@@ -28,6 +28,9 @@ use series::Heights;
 /// A bin counts as a spike when it is this many times as tall as the tallest few hundredths of the bins.
 const SPIKE_RATIO: f64 = 3.0;
 
+/// These many channels outnumber the colours, and still leave room for a lane each.
+pub const ALWAYS_STACKED: std::ops::RangeInclusive<usize> = 8..=16;
+
 pub struct Ingredients<'a> {
     pub counted: &'a Counted,
     pub request: &'a Request,
@@ -60,7 +63,9 @@ pub struct Chart {
 
 impl Chart {
     pub fn new(from: &Ingredients<'_>) -> Self {
-        let (options, shown) = (from.options, &from.counted.channels);
+        let shown = &from.counted.channels;
+        let stacked = from.options.stacked || ALWAYS_STACKED.contains(&shown.len());
+        let options = PlotOptions { stacked, ..from.options };
         let reduce = |kind, channel, histogram: &Histogram, heights: &Heights| {
             let lane = if options.stacked { channel } else { 0 };
             Series::new(kind, channel, lane, histogram, heights, from.axis, from.view)

@@ -56,6 +56,7 @@ pub struct Wishes<'a> {
     pub strategy: Strategy,
     pub pins: Vec<Same<Pin>>,
     pub tab: PlotTab,
+    pub is_timing_shown: bool,
     /// The part of the image that is in view, if any is.
     pub framing: Option<Framing>,
 }
@@ -232,7 +233,7 @@ impl Document {
         let is_quiet =
             !is_dragging && self.tasks().iter().all(|(name, task)| *name == "Timing" || task.running().is_none());
         match self.timeable() {
-            Ok((image, _)) if is_quiet => {
+            Ok((image, _)) if is_quiet && wishes.is_timing_shown => {
                 let shown = measurement.counted.clone();
                 self.answers.timing.ask(
                     (measurement.subject.clone(), (device, wishes.strategy)),

@@ -112,7 +112,7 @@ impl Snapshot {
                 StatsFormat { format }.write_whole(out, &self.origin(), described)?;
             }
             Export::PlotPng => {
-                ImageFormat::Png.write(out, &png::rasterise(&self.poster(), poster::SIZE, poster::SCALE)?)?
+                ImageFormat::Png.write(out, &png::rasterise(&self.poster(), poster::SIZE, poster::SCALE)?)?;
             }
             Export::PlotSvg => svg::write(out, &self.poster(), poster::SIZE)?,
             Export::Mask => ImageFormat::Png.write(out, &self.mask_image()?)?,

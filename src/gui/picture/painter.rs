@@ -1,11 +1,12 @@
 //! Paints a quick draft from a few pixels, and then the picture from all of them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use eframe::egui::{Color32, ColorImage, Context, TextureFilter, TextureOptions};
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use super::tone::{Levels, Tone};
 use super::{Patch, Picture, PictureRequest};
@@ -24,6 +25,9 @@ const DRAFT_TIME: Duration = Duration::from_millis(120);
 
 /// The side of the squares that show through where there is no value, in texture pixels.
 const CHECKER: usize = 8;
+
+/// In the common pool, a count would wait until a whole picture was painted.
+static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| ThreadPoolBuilder::new().build());
 
 #[derive(Default)]
 pub struct Painter {
@@ -65,7 +69,8 @@ impl Painter {
         }
         let brush = Brush::new(request, &self.levels, present)?;
         let picture = |patch: &Patch, is_draft, progress| {
-            let (colours, area) = brush.paint(patch, is_draft, progress)?;
+            let threads = THREADS.as_ref().map_err(std::io::Error::other)?;
+            let (colours, area) = threads.install(|| brush.paint(patch, is_draft, progress))?;
             let magnification =
                 if step == 1 && request.framing.is_magnified { TextureFilter::Nearest } else { TextureFilter::Linear };
             let texture = ctx.load_texture(
@@ -157,7 +162,13 @@ impl<'a> Brush<'a> {
         let dim = |colour: &mut Color32| *colour = Color32::BLACK.lerp_to_gamma(*colour, 0.4);
         if self.request.marks.iter().any(|mark| mark.colour == palette.lit) {
             colours.iter_mut().for_each(dim);
-        } else if let Some(mask) = self.counted.mask.as_ref().filter(|_| self.request.dims_masked) {
+        } else if !self.request.marks.is_empty() {
+            // Red and blue marks would be lost among a photo's own colours.
+            colours
+                .iter_mut()
+                .for_each(|colour| *colour = Color32::from_gray((colour.intensity() * 255.0).round() as u8));
+        }
+        if let Some(mask) = self.counted.mask.as_ref().filter(|_| self.request.dims_masked) {
             let Row { origin, spacing, every, y, .. } = rows[0];
             let is_kept = |x: usize| mask.keeps(origin[0] + x * side * every * spacing, origin[1] + y * spacing);
             colours.iter_mut().enumerate().filter(|(x, _)| !is_kept(*x)).for_each(|(_, colour)| dim(colour));

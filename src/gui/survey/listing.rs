@@ -1,14 +1,15 @@
 //! The rows of a folder so far.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::gui::model::{Pin, Same};
-use crate::image::Pool;
+use crate::image::{Pool, Role, SampleType};
 use crate::request::{Bins, Percentile};
-use crate::stats::Norm;
+use crate::stats::{Norm, Outline};
 use crate::survey::{Files, Progress, Row, Survey};
 use crate::{Described, Engine, Error, Request, Result};
 
@@ -32,6 +33,8 @@ pub struct Entry {
 pub struct Listing {
     pub entries: Vec<Entry>,
     pub norm: Norm,
+    /// What the small histograms of each sample type span together, so that they can be compared by eye.
+    pub outline_ranges: HashMap<SampleType, [f64; 2]>,
     pub files: Arc<Files>,
     /// Whether every file has its rows, so that only pooling is left.
     pub is_complete: bool,
@@ -85,6 +88,12 @@ impl Listing {
             .unwrap_or(path)
             .to_string_lossy()
             .replace(char::is_control, " ");
+        for row in rows.iter().flatten() {
+            for [low, high] in drawn_outlines(row).map(|(_, outline)| outline.range) {
+                let all = self.outline_ranges.entry(row.described.shape.sample_type).or_insert([low, high]);
+                *all = [all[0].min(low), all[1].max(high)];
+            }
+        }
         let path: Arc<Path> = path.into();
         let entry = |name: String, row| Entry { path: path.clone(), name: name.into(), row, flags: String::new() };
         match rows {
@@ -114,6 +123,12 @@ impl Listing {
         }
         judged
     }
+}
+
+/// The small histograms that a row shows, with their channels' positions.
+pub fn drawn_outlines(row: &Row) -> impl Iterator<Item = (usize, &Outline)> {
+    let outlines = row.described.channels.iter().map(|channel| &channel.outline).enumerate();
+    outlines.filter(|(_, outline)| outline.role != Role::Alpha && !outline.bars.is_empty()).take(3)
 }
 
 fn pool(survey: &Survey<'_>, engine: &mut Engine, request: &Request, percentiles: &[Percentile]) -> Result<Pooled> {

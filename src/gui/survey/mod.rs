@@ -6,7 +6,7 @@ mod table;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use listing::{Entry, Listing};
+pub use listing::{Entry, Listing, drawn_outlines};
 pub use table::{Column, Order, Table};
 
 use super::model::{Choices, Pin, Same};
@@ -36,6 +36,12 @@ impl Folder {
     pub fn poll(&mut self) {
         self.listing.poll();
         self.table.poll();
+    }
+
+    /// The rows so far stay.
+    pub fn stop(&mut self) {
+        self.progress.cancel();
+        self.listing.cancel();
     }
 
     pub fn is_busy(&self) -> bool {

@@ -1,6 +1,7 @@
 //! A listing, filtered and sorted.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Entry, Listing};
 use crate::Result;
@@ -64,23 +65,34 @@ impl Table {
             (!order.flagged_only || !entry.flags.is_empty()) && filter.split_whitespace().all(holds)
         };
         let mut shown: Vec<_> = (0..entries.len()).filter(|&index| passes(&entries[index])).collect();
+        // Rows with no value stay at the end.
+        let mut valued = shown.len();
         match order.column {
             // A survey goes by name.
             Column::Name => {}
             Column::Flags => shown.sort_by_key(|&index| (entries[index].flags.is_empty(), &entries[index].flags)),
             column => {
-                let values: Vec<_> = entries.iter().map(|entry| column.value(entry).unwrap_or(f64::NAN)).collect();
+                let values: Vec<_> = entries
+                    .iter()
+                    .map(|entry| column.value(entry).filter(|value| !value.is_nan()).unwrap_or(f64::NAN))
+                    .collect();
                 shown.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+                valued = shown.partition_point(|&index| !values[index].is_nan());
             }
         }
         if order.descending {
-            shown.reverse();
+            shown[..valued].reverse();
         }
         Self { flagged: entries.iter().filter(|entry| !entry.flags.is_empty()).count(), listing, shown }
     }
 
     pub fn len(&self) -> usize {
         self.shown.len()
+    }
+
+    /// The line of the entry that `name` was taken from.
+    pub fn find(&self, name: &Arc<str>) -> Option<usize> {
+        self.shown.iter().position(|&index| Arc::ptr_eq(&self.listing.entries[index].name, name))
     }
 
     pub fn get(&self, line: usize) -> Option<&Entry> {

@@ -159,7 +159,7 @@ fn filters(ui: &mut Ui, info: &ImageInfo, choices: &mut Choices, commands: &mut 
     });
     let request = &mut choices.request;
     let current = if request.nodata == Nodata::FromFile { String::new() } else { request.nodata.to_string() };
-    let hint = if info.nodata.is_some() { "the file's own" } else { "none" };
+    let hint = &info.nodata.map_or("none".into(), |value| format!("{}, from the file", format::number(value)));
     let field = Field {
         label: "Nodata",
         current,

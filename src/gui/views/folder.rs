@@ -1,14 +1,14 @@
 //! The folder's table. Only the rows in view are laid out, so its length costs nothing.
 
 use eframe::egui::{
-    Align, Button, Key, Label, Modifiers, ProgressBar, Rect, RichText, Role, ScrollArea, Sense, Shape, Sides, TextEdit,
-    Ui, WidgetInfo, pos2, vec2,
+    Align, Button, Key, Label, Modifiers, ProgressBar, Rect, Response, RichText, Role, ScrollArea, Sense, Shape, Sides,
+    TextEdit, Ui, WidgetInfo, pos2, vec2,
 };
 
-use super::Commands;
+use super::{Commands, Workspace};
 use crate::gui::command::{Action, Command};
 use crate::gui::format;
-use crate::gui::survey::{Column, Entry, Folder, Order, Table};
+use crate::gui::survey::{Column, Entry, Folder, Order, Table, drawn_outlines};
 use crate::gui::theme::Palette;
 use crate::gui::widgets::cell;
 use crate::gui::work::Task;
@@ -17,13 +17,13 @@ use crate::stats::Statistics;
 const ROW_HEIGHT: f32 = 24.0;
 
 const NUMBERS: [(Column, &str); 3] = [(Column::Mean, "Mean"), (Column::Min, "Min"), (Column::Max, "Max")];
-const NUMBER_WIDTH: f32 = 50.0;
-const OUTLINE_WIDTH: f32 = 72.0;
+const NUMBER_WIDTH: f32 = 62.0;
+const OUTLINE_WIDTH: f32 = 110.0;
 
 #[derive(Default)]
 pub struct FolderView {
-    /// The chosen entry's name, and the line on which it was last seen.
-    chosen: Option<(std::sync::Arc<str>, usize)>,
+    /// The chosen entry's name.
+    chosen: Option<std::sync::Arc<str>>,
 }
 
 /// The name, the small histogram, the three numbers and the flags.
@@ -50,10 +50,11 @@ impl FolderView {
         let Some(table) = folder.table.answer() else { return ui.take_available_space() };
 
         let step = |key| !ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
-        let stepped = match self.chosen.as_ref().map(|chosen| chosen.1) {
+        // Sorting or filtering may have moved the chosen row, or hidden it.
+        let stepped = match &self.chosen {
             None => (0..table.len()).find(|&line| table.get(line).is_some_and(|entry| entry.row.is_ok())),
-            Some(line) if step(Key::ArrowDown) => Some(line + 1),
-            Some(line) if step(Key::ArrowUp) => line.checked_sub(1),
+            Some(name) if step(Key::ArrowDown) => Some(table.find(name).map_or(0, |line| line + 1)),
+            Some(name) if step(Key::ArrowUp) => table.find(name).unwrap_or(1).checked_sub(1),
             _ => None,
         };
         let mut chosen = stepped;
@@ -64,25 +65,25 @@ impl FolderView {
                 ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW_HEIGHT), None);
             }
             for line in lines {
-                if self.row(ui, table, line) {
-                    chosen = Some(line);
+                let response = self.row(ui, table, line);
+                chosen = response.clicked().then_some(line).or(chosen);
+                if response.double_clicked() {
+                    commands.actions.push(Action::Run(Command::Workspace(Workspace::Image)));
                 }
             }
         });
-        if let Some((line, entry)) = chosen.and_then(|line| Some((line, table.get(line)?))) {
-            self.chosen = Some((entry.name.clone(), line));
+        if let Some(entry) = chosen.and_then(|line| table.get(line)) {
+            self.chosen = Some(entry.name.clone());
             let page = entry.row.as_ref().ok().and_then(|row| row.origin.page);
             commands.actions.push(Action::OpenRow(entry.path.to_path_buf(), page.unwrap_or(0)));
         }
     }
 
-    /// Whether it was clicked.
-    fn row(&mut self, ui: &mut Ui, table: &Table, line: usize) -> bool {
+    fn row(&self, ui: &mut Ui, table: &Table, line: usize) -> Response {
         let (palette, (rect, response)) =
             (Palette::of(ui), ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::CLICK));
-        let Some(entry) = table.get(line) else { return false };
-        let chosen = self.chosen.as_mut().filter(|chosen| chosen.0 == entry.name);
-        let is_chosen = chosen.map(|chosen| chosen.1 = line).is_some();
+        let Some(entry) = table.get(line) else { return response };
+        let is_chosen = self.chosen.as_ref() == Some(&entry.name);
         response.widget_info(|| WidgetInfo::selected(Role::Row, true, is_chosen, format!("Row {}", entry.name)));
         if is_chosen || response.contains_pointer() || line % 2 == 1 {
             let visuals = ui.visuals();
@@ -97,29 +98,31 @@ impl FolderView {
         }
         let [name, outline, mean, min, max, flags] = columns(rect);
         cell(ui, name, Align::Min, &*entry.name);
-        paint_outline(ui, outline.shrink2(vec2(0.0, 3.0)), entry);
+        paint_outline(ui, outline.shrink2(vec2(0.0, 3.0)), entry, table);
         for ((column, _), rect) in NUMBERS.into_iter().zip([mean, min, max]) {
             cell(ui, rect, Align::Max, column.value(entry).map(|value| format::rounded(value, 4)).unwrap_or_default());
         }
         let colour = if entry.row.is_ok() { palette.warning } else { palette.error };
-        cell(ui, flags.with_min_x(flags.left() + 6.0), Align::Min, RichText::new(&entry.flags).color(colour));
-        response.clicked()
+        cell(ui, flags, Align::Min, RichText::new(&entry.flags).color(colour));
+        response
     }
 }
 
-fn summary(ui: &mut Ui, folder: &Folder) {
-    let listing = folder.listing.answer();
+fn summary(ui: &mut Ui, folder: &mut Folder) {
     if folder.listing.running().is_some() {
         if ui.button("Stop").clicked() {
-            folder.progress.cancel();
+            folder.stop();
         }
+        let listing = folder.listing.answer();
         let (done, files) = (folder.progress.files_done(), listing.map_or(0, |listing| listing.files.len()));
         ui.add(ProgressBar::new(done as f32 / files.max(1) as f32).desired_width(120.0).desired_height(8.0));
         let stage = if listing.is_some_and(|listing| listing.is_complete) { "Pooling" } else { "Reading" };
         ui.weak(format!("{stage} {} of {} files", format::count(done as u64), format::count(files as u64)));
         return;
     }
-    let Some(table) = folder.table.answer() else { return };
+    let Some(table) = folder.table.answer() else {
+        return folder.listing.error().into_iter().for_each(|why| _ = ui.weak(format!("No rows: {why}")));
+    };
     let [shown, all, flagged] =
         [table.len(), table.listing.entries.len(), table.flagged].map(|count| format::count(count as u64));
     let mut text = format!("{shown} of {all} rows, {flagged} flagged");
@@ -145,34 +148,37 @@ fn header(ui: &mut Ui, order: &mut Order) {
     let titles = [(Column::Name, "Name"), NUMBERS[0], NUMBERS[1], NUMBERS[2], (Column::Flags, "Flags")];
     for ((column, title), rect) in titles.into_iter().zip([name, mean, min, max, flags]) {
         let (rect, is_sorted) = (rect.expand2(vec2(3.0, 0.0)), order.column == column);
-        let button = Button::selectable(is_sorted, RichText::new(title).small()).right_text("").min_size(rect.size());
+        let (button, is_number) =
+            (Button::selectable(is_sorted, "").min_size(rect.size()), NUMBERS.contains(&(column, title)));
         if ui.place(rect, button).accessible_name(format!("Sort by {}", title.to_lowercase())).clicked() {
             (order.descending, order.column) = (is_sorted && !order.descending, column);
         }
+        let (text_rect, x) =
+            (rect.shrink2(vec2(3.0, 0.0)), if is_number { rect.left() + 8.0 } else { rect.right() - 8.0 });
+        cell(ui, text_rect, if is_number { Align::Max } else { Align::Min }, RichText::new(title).strong());
         if is_sorted {
-            let (middle, down) = (pos2(rect.right() - 7.0, rect.center().y), if order.descending { 2.5 } else { -2.5 });
+            let (middle, down) = (pos2(x, rect.center().y), if order.descending { 2.5 } else { -2.5 });
             let corners = vec![middle + vec2(-3.0, -down), middle + vec2(3.0, -down), middle + vec2(0.0, down)];
             ui.painter().add(Shape::convex_polygon(corners, Palette::of(ui).text, (0.0, Palette::of(ui).text)));
         }
     }
 }
 
-fn paint_outline(ui: &Ui, rect: Rect, entry: &Entry) {
-    let palette = Palette::of(ui);
-    let channels = entry.row.iter().flat_map(|row| &row.described.channels).map(|channel| &channel.outline);
+fn paint_outline(ui: &Ui, rect: Rect, entry: &Entry, table: &Table) {
+    let (palette, Ok(row)) = (Palette::of(ui), &entry.row) else { return };
+    let Some(&[low, high]) = table.listing.outline_ranges.get(&row.described.shape.sample_type) else { return };
     ui.painter().rect_filled(rect, 2.0, palette.canvas);
-    for (position, outline) in
-        channels.enumerate().filter(|(_, outline)| outline.role != crate::image::Role::Alpha).take(3)
-    {
+    let (rect, length) = (rect.shrink2(vec2(2.0, 1.0)), (high / 2.0 - low / 2.0).max(f64::MIN_POSITIVE));
+    for (position, outline) in drawn_outlines(row) {
+        let [from, to] =
+            outline.range.map(|value| rect.left() + ((value / 2.0 - low / 2.0) / length) as f32 * rect.width());
         let (tallest, width) =
-            (outline.bars.iter().copied().fold(0.0, f32::max), rect.width() / outline.bars.len() as f32);
+            (outline.bars.iter().copied().fold(0.0, f32::max), (to - from) / outline.bars.len() as f32);
         let point = |(index, share): (usize, &f32)| {
-            pos2(rect.left() + (index as f32 + 0.5) * width, rect.bottom() - (share / tallest).sqrt() * rect.height())
+            pos2(from + (index as f32 + 0.5) * width, rect.bottom() - (share / tallest).sqrt() * rect.height())
         };
-        let points = [rect.left_bottom()]
-            .into_iter()
-            .chain(outline.bars.iter().enumerate().map(point))
-            .chain([rect.right_bottom()]);
+        let bars = outline.bars.iter().enumerate().map(point);
+        let points = [pos2(from - 0.5, rect.bottom())].into_iter().chain(bars).chain([pos2(to + 0.5, rect.bottom())]);
         ui.painter().line(points.collect(), (1.0, palette.stored(outline.role, position)));
     }
 }

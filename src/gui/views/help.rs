@@ -5,7 +5,7 @@ use eframe::egui::{Context, Grid, Id, Modal, Ui};
 use crate::gui::command::SHORTCUTS;
 use crate::gui::widgets::heading;
 
-const MOUSE: [(&str, &str); 10] = [
+const MOUSE: [(&str, &str); 11] = [
     ("Wheel or pinch", "Zoom the image or the plot"),
     ("Right or middle drag", "Pan the image or the plot"),
     ("Drag on the image", "Draw a region"),
@@ -16,6 +16,7 @@ const MOUSE: [(&str, &str); 10] = [
     ("Drag a grip on the plot", "Move an end of the range"),
     ("Double-click the plot", "Reset its zoom"),
     ("Up and Down", "Step through a folder's table"),
+    ("Double-click a row", "Show that image large"),
 ];
 
 /// Whether it stays open.

@@ -5,7 +5,7 @@ use eframe::egui::{
     Tooltip, Ui, WidgetInfo, pos2, vec2,
 };
 
-use super::Commands;
+use super::{Commands, MOST_LISTED};
 use crate::binning::Edges;
 use crate::gui::chart::{Figure, Mode, Span, Zoom};
 use crate::gui::command::Command;
@@ -15,9 +15,6 @@ use crate::gui::theme::Palette;
 use crate::gui::widgets::{Axes, swatch, zoom_factor};
 use crate::gui::work::Measurement;
 use crate::image::Number;
-
-/// The most channels that are listed in a readout.
-const MOST_LISTED: usize = 8;
 
 #[derive(Default)]
 pub struct HistogramView {
@@ -34,7 +31,7 @@ impl HistogramView {
         let (chart, described) = (&measurement.chart, document.described().cloned());
         let values = measurement.channels.iter().map(|channel| document.value_at(pixel?, channel.signal));
         let (values, choices): (Vec<_>, _) = (values.collect(), &mut document.choices);
-        ui.horizontal(|ui| caption(ui, &measurement, choices, commands));
+        ui.horizontal(|ui| caption(ui, &measurement, &values, choices, commands));
 
         let view = choices.zoom.filter(|zoom| zoom.axis == chart.axis).map_or(chart.home, |zoom| zoom.view);
         let (channels, selection, palette) = (&measurement.channels, choices.selection, Palette::of(ui));
@@ -94,12 +91,19 @@ impl HistogramView {
     }
 }
 
-fn caption(ui: &mut Ui, measurement: &Measurement, choices: &Choices, commands: &mut Commands<'_>) {
+fn caption(
+    ui: &mut Ui,
+    measurement: &Measurement,
+    values: &[Option<Number>],
+    choices: &Choices,
+    commands: &mut Commands<'_>,
+) {
     if choices.zoom.is_some() {
         commands.button(ui, Command::ResetZoom);
     }
     let Some((_, selected)) = choices.selection.zip(measurement.selected.as_ref()) else {
-        ui.add(Label::new(RichText::new(measurement.caption()).weak()).truncate());
+        let text = bins_of_pixel(measurement, values).unwrap_or_else(|| measurement.caption());
+        ui.add(Label::new(RichText::new(text).weak()).truncate());
         return;
     };
     commands.button(ui, Command::RangeFromSelection);
@@ -109,6 +113,17 @@ fn caption(ui: &mut Ui, measurement: &Measurement, choices: &Choices, commands: 
         .map(|histogram| format!("{} {}", histogram.name, format::part(histogram.counts[0], histogram)));
     let span = Span::of(selected);
     ui.add(Label::new(format!("Selected {span}: {}", parts.collect::<Vec<_>>().join(", "))).truncate());
+}
+
+fn bins_of_pixel(measurement: &Measurement, values: &[Option<Number>]) -> Option<String> {
+    let places = measurement.counted.channels.iter().zip(values).filter_map(|(histogram, value)| {
+        let bin = histogram.edges.bin_of((*value)?)?;
+        let span = Span::of_bins(&histogram.edges, bin, bin);
+        let span = if span.low == span.high { String::new() } else { format!(", {span}") };
+        Some(format!("{} in bin {bin}{span}", histogram.name))
+    });
+    let places: Vec<_> = places.take(MOST_LISTED).collect();
+    (!places.is_empty()).then(|| format!("This pixel: {}", places.join("; ")))
 }
 
 fn legend(ui: &mut Ui, frame: Rect, measurement: &Measurement) {
@@ -158,7 +173,8 @@ fn range_grip(ui: &Ui, end: usize, figure: &Figure<'_>, frame: Rect, range: Span
     if !frame.x_range().contains(x) && !ui.is_being_dragged(id) {
         return;
     }
-    let grip = Rect::from_center_size(pos2(x + [-4.0, 4.0][end], frame.center().y), vec2(8.0, 30.0));
+    let outward = [-4.0, 4.0][end];
+    let grip = Rect::from_center_size(pos2(x + outward, frame.center().y), vec2(8.0, 30.0));
     let response = ui
         .interact(grip.expand2(vec2(3.0, 8.0)), id, Sense::drag())
         .on_hover_and_drag_cursor(CursorIcon::ResizeHorizontal);
@@ -175,7 +191,7 @@ fn range_grip(ui: &Ui, end: usize, figure: &Figure<'_>, frame: Rect, range: Span
     painter.vline(grip.center().x, grip.y_range().shrink(9.0), Stroke::new(1.0, figure.palette.canvas));
     let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) else { return };
     let slack = (figure.view[1] - figure.view[0]) / f64::from(frame.width()) / 2.0;
-    let value = chart.axis.value_at(figure.position_at(frame.x_range().clamp(pointer.x), frame), slack);
+    let value = chart.axis.value_at(figure.position_at(frame.x_range().clamp(pointer.x - outward), frame), slack);
     let moved = if end == 0 { Span { low: value, ..range } } else { Span { high: value, ..range } };
     if moved.low < moved.high && (!choices.request.log || moved.low > Number::Int(0)) {
         choices.set_range(moved);
@@ -192,11 +208,12 @@ fn mark_bins(
     measurement: &Measurement,
     values: &[Option<Number>],
 ) {
-    for ((value, histogram), channel) in values.iter().zip(&measurement.counted.channels).zip(&measurement.channels) {
+    for (index, (value, histogram)) in values.iter().zip(&measurement.counted.channels).enumerate() {
         let Some(bin) = value.and_then(|value| histogram.edges.bin_of(value)) else { continue };
-        let (colour, band) =
-            (figure.palette.channel(channel), figure.band(Span::of_bins(&histogram.edges, bin, bin), frame));
-        painter.rect_filled(band, 0.0, colour.gamma_multiply(0.55));
+        let lane = Rect::from_x_y_ranges(frame.x_range(), figure.channel_extent(index, frame));
+        let band = figure.band(Span::of_bins(&histogram.edges, bin, bin), lane);
+        let colour = figure.palette.channel(&measurement.channels[index]);
+        painter.rect_filled(band, 0.0, colour.gamma_multiply(0.4));
         let tip = band.center_top() + vec2(0.0, 8.0);
         painter.add(Shape::convex_polygon(
             vec![tip + vec2(-5.0, -8.0), tip + vec2(5.0, -8.0), tip],

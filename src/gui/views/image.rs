@@ -1,14 +1,15 @@
 //! The image: zooming, panning, and the values under the pointer.
 
 use eframe::egui::epaint::Vertex;
+use eframe::egui::text::LayoutJob;
 use eframe::egui::{
-    Align, Align2, CursorIcon, FontId, Frame, Label, Layout, Margin, Mesh, Painter, PointerButton, Rect, Response,
-    RichText, Role, Sense, StrokeKind, Ui, UiBuilder, Vec2, WidgetInfo, pos2,
+    Align, Align2, Color32, CursorIcon, FontId, Frame, Label, Layout, Margin, Mesh, Painter, PointerButton, Rect,
+    Response, Role, Sense, StrokeKind, TextFormat, Ui, UiBuilder, Vec2, WidgetInfo, pos2,
 };
 
 use super::display_menu::display_menu;
 use super::region_editor::RegionEditor;
-use super::{Commands, Tool};
+use super::{Commands, MOST_LISTED, Tool};
 use crate::gui::command::Command;
 use crate::gui::format;
 use crate::gui::model::{Document, Page, Region};
@@ -19,9 +20,6 @@ use crate::request::{Channel, Signal};
 
 /// From this many points a pixel on, each shows its values.
 const SCALE_FOR_VALUES: f64 = 44.0;
-
-/// The most channels that are listed for the pixel under the pointer.
-const MOST_LISTED: usize = 8;
 
 #[derive(Default)]
 pub struct ImageView {
@@ -45,11 +43,15 @@ impl ImageView {
 
     pub fn ui(&mut self, ui: &mut Ui, document: &mut Document, commands: &mut Commands<'_>) {
         let Some(page) = document.page().cloned() else { return };
-        if ui.available_width() > 520.0 {
-            Frame::NONE.inner_margin(Margin { left: 10, right: 10, top: 6, bottom: 0 }).show(ui, |ui| {
-                ui.horizontal(|ui| self.toolbar(ui, &page, document, commands));
-            });
-        }
+        Frame::NONE.inner_margin(Margin { left: 10, right: 10, top: 6, bottom: 0 }).show(ui, |ui| {
+            ui.horizontal_wrapped(|ui| self.toolbar(ui, &page, document, commands));
+        });
+        self.picture(ui, document);
+    }
+
+    /// The image with no toolbar.
+    pub fn picture(&mut self, ui: &mut Ui, document: &mut Document) {
+        let Some(page) = document.page().cloned() else { return };
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::click_and_drag());
         response
             .widget_info(|| WidgetInfo::labeled(Role::Image, true, format!("Picture of {}", document.input.name())));
@@ -79,8 +81,9 @@ impl ImageView {
             painter.rect_stroke(square, 0.0, (1.0, Palette::of(ui).lit), StrokeKind::Inside);
         }
         self.editor.paint(&painter, &transform, document.choices.region.as_ref(), response.hover_pos());
-        let lines = hovered.map(|pixel| readout(pixel, &page, document)).into_iter().chain(clipping(document));
-        overlay(ui, response.rect, lines);
+        let values = hovered.map(|pixel| (None, readout(pixel, &page, document)));
+        overlay(ui, response.rect, Layout::top_down(Align::Min), values);
+        overlay(ui, response.rect, Layout::bottom_up(Align::Min), clipping(document, Palette::of(ui)));
     }
 
     fn toolbar(&self, ui: &mut Ui, page: &Page, document: &mut Document, commands: &mut Commands<'_>) {
@@ -91,6 +94,9 @@ impl ImageView {
         ui.separator();
         display_menu(ui, &page.info, &mut document.choices.display);
         commands.toggle(ui, Command::ToggleClipped, document.choices.show_clipped);
+        if ui.available_size_before_wrap().x < 75.0 {
+            return;
+        }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             commands.labelled(ui, Command::ActualSize, "1:1");
             commands.labelled(ui, Command::FitImage, "Fit");
@@ -118,7 +124,7 @@ fn paint_picture(painter: &Painter, transform: &Transform, picture: &Picture) {
     let mut mesh = Mesh::with_texture(picture.texture.id());
     let corners =
         Region::Rectangle(picture.area).handles().into_iter().zip([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]);
-    let color = eframe::egui::Color32::WHITE;
+    let color = Color32::WHITE;
     mesh.vertices.extend(corners.map(|(corner, (u, v))| Vertex {
         pos: transform.to_screen(corner),
         uv: pos2(u, v),
@@ -170,7 +176,8 @@ fn readout([x, y]: [usize; 2], page: &Page, document: &Document) -> String {
     }
 }
 
-fn clipping(document: &Document) -> Vec<String> {
+/// The high end first, each with the colour of its marks.
+fn clipping(document: &Document, palette: Palette) -> Vec<(Option<Color32>, String)> {
     let Some((measurement, (limits, counted))) =
         document.measurement().and_then(|measurement| Some((measurement, measurement.clipped.as_ref()?)))
     else {
@@ -188,17 +195,30 @@ fn clipping(document: &Document) -> Vec<String> {
         format!("{start}: {}", shares.collect::<Vec<_>>().join(", "))
     };
     vec![
-        line(format!("Blue, {} or less", format::number(limits.low)), |histogram| histogram.below),
-        line(format!("Red, {} or more", format::number(limits.high)), |histogram| histogram.above),
+        (
+            Some(palette.clipped_high),
+            line(format!("{} or more", format::number(limits.high)), |histogram| histogram.above),
+        ),
+        (
+            Some(palette.clipped_low),
+            line(format!("{} or less", format::number(limits.low)), |histogram| histogram.below),
+        ),
     ]
 }
 
-fn overlay(ui: &mut Ui, frame: Rect, lines: impl DoubleEndedIterator<Item = String>) {
+/// Lines on dark plates, each perhaps after a dot of some colour.
+fn overlay(ui: &mut Ui, frame: Rect, layout: Layout, lines: impl IntoIterator<Item = (Option<Color32>, String)>) {
     let palette = Palette::of(ui);
-    let mut ui = ui.new_child(UiBuilder::new().max_rect(frame.shrink(6.0)).layout(Layout::bottom_up(Align::Min)));
+    let mut ui = ui.new_child(UiBuilder::new().max_rect(frame.shrink(6.0)).layout(layout));
     ui.spacing_mut().item_spacing.y = 2.0;
-    for line in lines.rev() {
+    for (dot, line) in lines {
+        let mut text = LayoutJob::default();
+        let indent = if dot.is_some() { 14.0 } else { 0.0 };
+        text.append(&line, indent, TextFormat::simple(FontId::proportional(13.0), palette.ink));
         let plate = Frame::NONE.fill(palette.ink_shadow).corner_radius(4).inner_margin(Margin::symmetric(6, 3));
-        plate.show(&mut ui, |ui| ui.add(Label::new(RichText::new(line).color(palette.ink)).truncate()));
+        let label = plate.show(&mut ui, |ui| ui.add(Label::new(text).wrap())).inner;
+        if let Some(colour) = dot {
+            ui.painter().circle_filled(label.rect.min + Vec2::new(4.5, 7.5), 4.5, colour);
+        }
     }
 }

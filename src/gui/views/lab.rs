@@ -26,7 +26,7 @@ impl LabView {
                 true => {
                     Sweep::ALL.into_iter().zip(["Bin count", "Image size", "Content"]).for_each(|(sweep, label)| {
                         commands.labelled(ui, Command::Sweep(sweep), label);
-                    })
+                    });
                 }
                 false => commands.labelled(ui, Command::Race, "Run the race"),
             }

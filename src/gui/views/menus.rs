@@ -40,12 +40,12 @@ const FILE: Menu = &[
 ];
 
 const EDIT: Menu = &[
-    &[Command::CopyTable, Command::CopyStatistics, Command::CopyCommand, Command::Paste],
+    &[Command::CopyTable, Command::CopyStatistics, Command::CopyCommandLine, Command::Paste],
     &[Command::Pin, Command::Deselect],
 ];
 
 const VIEW: Menu = &[
-    &[Command::FitImage, Command::ActualSize, Command::ResetZoom],
+    &[Command::FitImage, Command::ActualSize, Command::ZoomIn, Command::ZoomOut, Command::ResetZoom],
     &[Command::NextPage, Command::PreviousPage, Command::NextImage, Command::PreviousImage],
     &[Command::ToggleControls, Command::ToggleResults],
 ];

@@ -32,5 +32,8 @@ pub use plot_bar::plot_bar;
 pub use region_editor::Tool;
 pub use scope::scope;
 pub use statistics::statistics;
-pub use status::{Notice, banner, status_bar};
+pub use status::{Notice, banner, drop_hint, status_bar};
 pub use timing::{Hardware, timing_panel};
+
+/// The most channels that a readout lists.
+const MOST_LISTED: usize = 16;

@@ -1,11 +1,11 @@
 //! The row above the plot: which plot, and how it is drawn.
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
-use eframe::egui::{Align, ComboBox, Layout, PopupCloseBehavior, Ui};
+use eframe::egui::{Align, Checkbox, ComboBox, Layout, PopupCloseBehavior, Ui};
 
 use super::Commands;
 use crate::export::Format;
-use crate::gui::chart::{Mode, PlotOptions};
+use crate::gui::chart::{ALWAYS_STACKED, Mode, PlotOptions};
 use crate::gui::command::Command;
 use crate::gui::model::{Document, PlotTab, selector};
 use crate::gui::output::Export;
@@ -25,9 +25,9 @@ pub fn plot_bar(
         }
         ui.separator();
         match tab {
-            PlotTab::Histogram => histogram_options(ui, options, commands),
+            PlotTab::Histogram => histogram_options(ui, document, options, commands),
             PlotTab::Waveform => {
-                _ = ui.toggle_value(&mut options.parade, "Parade").on_hover_text("The channels side by side")
+                _ = ui.toggle_value(&mut options.parade, "Parade").on_hover_text("The channels side by side");
             }
             PlotTab::Joint => joint_channels(ui, document),
         }
@@ -40,13 +40,16 @@ pub fn plot_bar(
     });
 }
 
-fn histogram_options(ui: &mut Ui, options: &mut PlotOptions, commands: &mut Commands<'_>) {
+fn histogram_options(ui: &mut Ui, document: &Document, options: &mut PlotOptions, commands: &mut Commands<'_>) {
     Mode::ALL.into_iter().for_each(|mode| _ = ui.selectable_value(&mut options.mode, mode, mode.name()));
     ui.separator();
     commands.toggle(ui, Command::ToggleLogY, options.log_y);
     let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     MenuButton::new("Options").config(config).ui(ui, |ui| {
-        ui.checkbox(&mut options.stacked, "Stack the channels");
+        let is_forced = document.measurement().is_some_and(|shown| ALWAYS_STACKED.contains(&shown.channels.len()));
+        let stacked = if is_forced { &mut true } else { &mut options.stacked };
+        ui.add_enabled(!is_forced, Checkbox::new(stacked, "Stack the channels"))
+            .on_disabled_hover_text("There are more channels than colours. Choose fewer to overlay them.");
         ui.checkbox(&mut options.log_x, "Log x");
         ui.checkbox(&mut options.fit_spikes, "Show spikes at full height");
         ui.checkbox(&mut options.mark_percentiles, "Mark the percentiles");

@@ -110,8 +110,14 @@ pub fn race(ui: &mut Ui, standings: &Standings) {
                 RichText::new(entry.strategy.idea()).weak().small(),
             );
             let [upload, count, download] = [entry.upload_us, entry.count_us, entry.download_us].map(format::duration);
+            let [fastest, slowest] = [entry.fastest_us, entry.slowest_us].map(format::duration);
+            let transfer = if entry.device == Device::Cpu {
+                String::new()
+            } else {
+                format!("; upload {upload}, download {download}")
+            };
             response.on_hover_text_at_pointer(format!(
-                "Upload {upload}, count {count}, download {download}; {} runs",
+                "Count {count}, from {fastest} to {slowest} in {} runs{transfer}",
                 entry.runs
             ));
         }

@@ -1,5 +1,6 @@
 //! The table of statistics, and the findings under it.
 
+use eframe::egui::style::ScrollStyle;
 use eframe::egui::{Grid, Label, RichText, ScrollArea, Ui};
 
 use crate::gui::format;
@@ -12,6 +13,9 @@ use crate::stats::Statistics;
 
 /// More columns than this would cost more than they tell; the export has them all.
 const MOST_COLUMNS: usize = 32;
+
+/// With more columns than this, channels become rows.
+const MOST_SIDE_BY_SIDE: usize = 4;
 
 /// One cell, and how a calibration bears on it.
 #[derive(Clone, Copy)]
@@ -33,13 +37,21 @@ pub fn statistics(ui: &mut Ui, document: &Document) {
     let columns: Vec<_> = described.channels.iter().zip(&measurement.channels).take(MOST_COLUMNS).collect();
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         let width = ((ui.available_width() - 62.0) / columns.len() as f32 - 8.0).clamp(30.0, 110.0);
+        let calibrated = columns.iter().filter(|(_, channel)| channel.calibration.is_some()).count();
+        let is_by_rows = columns.len() + calibrated > MOST_SIDE_BY_SIDE;
+        let is_scaled = is_by_rows && calibrated > 0 && scale_switch(ui);
+        // A floating bar would hide that there are more columns.
+        ui.spacing_mut().scroll = ScrollStyle::solid();
         ScrollArea::horizontal().show(ui, |ui| {
-            Grid::new("statistics")
+            Grid::new(("statistics", is_by_rows))
                 .striped(true)
                 .min_row_height(15.0)
                 .spacing([8.0, 2.0])
                 .min_col_width(0.0)
-                .show(ui, |ui| table(ui, &columns, width));
+                .show(
+                    ui,
+                    |ui| if is_by_rows { table_by_rows(ui, &columns, is_scaled) } else { table(ui, &columns, width) },
+                );
         });
         findings(ui, &columns);
         if described.channels.len() > MOST_COLUMNS {
@@ -91,12 +103,42 @@ fn table(ui: &mut Ui, columns: &[(&Statistics, &Channel)], width: f32) {
     }
     ui.end_row();
     for (row, (name, _)) in cells[0].iter().enumerate() {
-        let is_blank = |cells: &Vec<(String, Cell)>| matches!(cells[row].1, Cell::Value(None) | Cell::Count(0));
-        if matches!(name.as_str(), "mode" | "infinite") && cells.iter().all(is_blank) {
+        if is_idle(&cells, row) {
             continue;
         }
         ui.weak(name);
         shown().for_each(|(_, _, cells, calibration)| number_cell(ui, text(cells[row].1, calibration).into(), width));
+        ui.end_row();
+    }
+}
+
+/// Whether a statistic that most images lack is lacking in every channel.
+fn is_idle(cells: &[Vec<(String, Cell)>], row: usize) -> bool {
+    matches!(cells[0][row].0.as_str(), "mode" | "infinite")
+        && cells.iter().all(|cells| matches!(cells[row].1, Cell::Value(None) | Cell::Count(0)))
+}
+
+fn scale_switch(ui: &mut Ui) -> bool {
+    let id = ui.make_persistent_id("calibrated");
+    let mut is_on = ui.data_mut(|data| data.get_temp(id)).unwrap_or(false);
+    ui.checkbox(&mut is_on, "In calibrated units");
+    ui.data_mut(|data| data.insert_temp(id, is_on));
+    is_on
+}
+
+fn table_by_rows(ui: &mut Ui, channels: &[(&Statistics, &Channel)], is_scaled: bool) {
+    let cells: Vec<_> = channels.iter().map(|(statistics, _)| rows(statistics)).collect();
+    // The count, which the tally has too, goes last.
+    let order: Vec<_> = (1..cells[0].len()).chain([0]).filter(|&row| !is_idle(&cells, row)).collect();
+    ui.label("");
+    order.iter().for_each(|&row| number_cell(ui, RichText::new(&cells[0][row].0).weak(), 52.0));
+    ui.end_row();
+    for ((statistics, channel), cells) in channels.iter().zip(&cells) {
+        ui.colored_label(Palette::of(ui).channel(channel), &statistics.name);
+        for cell in order.iter().map(|&row| cells[row].1) {
+            let has_unit = matches!(cell, Cell::Value(_) | Cell::Spread(_));
+            number_cell(ui, text(cell, channel.calibration.as_ref().filter(|_| is_scaled && has_unit)).into(), 52.0);
+        }
         ui.end_row();
     }
 }

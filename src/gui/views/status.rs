@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use eframe::egui::{Frame, Label, Margin, ProgressBar, RichText, Sides, Ui};
+use eframe::egui::{Align2, FontId, Frame, Id, Label, LayerId, Margin, Order, ProgressBar, RichText, Sides, Ui};
 
 use super::Commands;
 use crate::gui::command::Command;
@@ -18,7 +18,9 @@ use crate::{Error, Histogram};
 /// Work that ends sooner than this shows no progress, which would only flicker.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-const TALLIES: [(&str, fn(&Histogram) -> u64); 5] = [
+type Tally = fn(&Histogram) -> u64;
+
+const TALLIES: [(&str, Tally); 5] = [
     ("counted", Histogram::counted),
     ("below", |histogram| histogram.below),
     ("above", |histogram| histogram.above),
@@ -43,17 +45,20 @@ pub fn status_bar(ui: &mut Ui, images: &mut OpenImages, notice: Option<&Notice>,
     let document = if images.arriving_mut().is_some() { images.arriving_mut() } else { images.shown_mut() };
     let tasks = document.into_iter().flat_map(|document| document.tasks()).filter(|(name, _)| *name != "Timing");
     let mut running = tasks.filter_map(|(name, task)| {
-        task.running().filter(|progress| progress.elapsed() > PATIENCE).map(|progress| (name, progress.fraction()))
+        task.running()
+            .filter(|progress| progress.elapsed() > PATIENCE)
+            .map(|progress| (name, progress.fraction(), progress.elapsed()))
     });
     let work = running.next();
     drop(running);
     let document = images.shown();
     let right = |ui: &mut Ui| match (work, notice) {
-        (Some((name, fraction)), _) => {
+        (Some((name, fraction, elapsed)), _) => {
             commands.button(ui, Command::Cancel);
             match fraction {
                 Some(fraction) => ui.add(ProgressBar::new(fraction).desired_width(120.0).desired_height(8.0)),
-                None => ui.spinner(),
+                // A spinner would draw frames without a pause, and slow the work down.
+                None => ui.weak(format!("{} s", elapsed.as_secs())),
             };
             ui.label(format!("{name}…"));
         }
@@ -139,6 +144,17 @@ pub fn banner(ui: &mut Ui, notice: &mut Option<Notice>, document: Option<&mut Do
             }
         });
     }
+}
+
+/// Shows that the files which are held over the window can be dropped.
+pub fn drop_hint(ui: &Ui) {
+    if ui.input(|input| input.raw.hovered_files.is_empty()) {
+        return;
+    }
+    let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop hint")));
+    let (palette, window) = (Palette::of(ui), ui.ctx().content_rect());
+    painter.rect_filled(window, 0.0, palette.ink_shadow);
+    painter.text(window.center(), Align2::CENTER_CENTER, "Drop to open", FontId::proportional(22.0), palette.ink);
 }
 
 fn strip<R>(ui: &mut Ui, message: &str, button: impl FnOnce(&mut Ui) -> R) -> R {

@@ -112,7 +112,8 @@ pub fn timing_panel(ui: &mut Ui, document: Option<&Document>, hardware: &mut Har
 fn table(ui: &mut Ui, entries: &[Entry], hardware: &Hardware) {
     let moved =
         |entry: &Entry, time: f64| if entry.device == Device::Cpu { "none".into() } else { format::duration(time) };
-    let rows: [(&str, &dyn Fn(&Entry) -> String); 4] = [
+    type Text<'a> = &'a dyn Fn(&Entry) -> String;
+    let rows: [(&str, Text<'_>); 4] = [
         ("upload", &|entry| moved(entry, entry.upload_us)),
         ("count", &|entry| format::duration(entry.count_us)),
         ("download", &|entry| moved(entry, entry.download_us)),

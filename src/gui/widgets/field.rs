@@ -9,7 +9,7 @@ pub struct Field<'a> {
     pub label: &'a str,
     /// The value in force, as text.
     pub current: String,
-    pub hint: &'static str,
+    pub hint: &'a str,
     pub help: &'a str,
 }
 

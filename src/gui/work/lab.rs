@@ -165,7 +165,11 @@ impl Standings {
         let Some(gpu) = self.best(|entry| entry.device != Device::Cpu) else {
             let reference = self.best(|entry| entry.strategy == Strategy::Reference).filter(|_| self.entries.len() > 1);
             let compare = |slow: &Entry| {
-                format!("{} is fastest, {:.1}× as fast as reference.", cpu.ran, slow.count_us / cpu.count_us)
+                format!(
+                    "On the CPU, {} is fastest: {:.1}× as fast as reference.",
+                    cpu.ran,
+                    slow.count_us / cpu.count_us
+                )
             };
             return reference.map(compare).into_iter().collect();
         };

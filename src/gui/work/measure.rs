@@ -194,6 +194,6 @@ fn clipping_limits(range: Span, request: &Request, described: Option<&Described>
     let is_given = request.edges.is_some() || request.ranges.iter().any(|&range| range != Range::Auto);
     let channels = described.into_iter().flat_map(|described| &described.channels);
     let highest = channels.filter_map(|channel| channel.max).reduce(|a, b| if b > a { b } else { a });
-    let is_wide = range.high.floor() - range.low.floor() > 255;
+    let is_wide = range.high.to_f64() - range.low.to_f64() > 255.0;
     Span { high: highest.filter(|_| is_wide && !is_given).unwrap_or(range.high), ..range }
 }

@@ -1,15 +1,15 @@
 //! A question that is asked again in every frame, and worked on only when it changes.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, LazyLock};
 
 use super::worker::Slot;
 use super::{Progress, Worker};
 use crate::{Error, Result};
 
 /// The latest answer stays until a newer one arrives, so a failure or a slow job blanks nothing.
-pub struct Query<K, V> {
+pub struct Query<K: Shared, V: Shared> {
     slot: Slot,
     asked: Option<K>,
     /// The number of the latest asking.
@@ -17,8 +17,27 @@ pub struct Query<K, V> {
     running: Option<Arc<Progress>>,
     answer: Option<(K, Arc<V>)>,
     error: Option<Error>,
-    replies: (Sender<Reply<K, V>>, Receiver<Reply<K, V>>),
+    replies: Channel<Reply<K, V>>,
 }
+
+/// What can pass between threads.
+pub trait Shared: Send + Sync + 'static {}
+
+impl<T: Send + Sync + 'static> Shared for T {}
+
+/// Frees `value` on another thread. A large image or a long table takes longer to free than a frame lasts.
+fn discard(value: Option<impl Shared>) {
+    static BIN: LazyLock<Sender<Box<dyn Send>>> = LazyLock::new(|| {
+        let (bin, discarded) = channel();
+        std::thread::spawn(move || discarded.into_iter().for_each(drop));
+        bin
+    });
+    if let Some(value) = value {
+        _ = BIN.send(Box::new(value));
+    }
+}
+
+type Channel<T> = (Sender<T>, Receiver<T>);
 
 struct Reply<K, V> {
     turn: u64,
@@ -51,13 +70,13 @@ pub trait Task {
     fn error(&self) -> Option<&Error>;
 }
 
-impl<K, V> Default for Query<K, V> {
+impl<K: Shared, V: Shared> Default for Query<K, V> {
     fn default() -> Self {
         Self { slot: Slot::new(), asked: None, turn: 0, running: None, answer: None, error: None, replies: channel() }
     }
 }
 
-impl<K: Clone + PartialEq + Send + Sync + 'static, V: Send + 'static> Query<K, V> {
+impl<K: Shared + Clone + PartialEq, V: Shared> Query<K, V> {
     pub fn ask<S: Default + 'static>(
         &mut self,
         key: K,
@@ -71,7 +90,8 @@ impl<K: Clone + PartialEq + Send + Sync + 'static, V: Send + 'static> Query<K, V
         if let Some(replaced) = self.running.replace(progress.clone()) {
             replaced.cancel();
         }
-        (self.asked, self.turn) = (Some(key.clone()), self.turn + 1);
+        discard(self.asked.replace(key.clone()));
+        self.turn += 1;
         let (turn, replies, ctx) = (self.turn, self.replies.0.clone(), worker.ctx.clone());
         worker.run_in(self.slot, move |state| {
             let reply = |outcome, is_final| {
@@ -109,13 +129,13 @@ impl<K: Clone + PartialEq + Send + Sync + 'static, V: Send + 'static> Query<K, V
     }
 }
 
-impl<K, V> Task for Query<K, V> {
+impl<K: Shared, V: Shared> Task for Query<K, V> {
     fn poll(&mut self) {
         for reply in self.replies.1.try_iter() {
             let is_latest = reply.turn == self.turn;
             match reply.outcome {
                 Ok(answer) => {
-                    self.answer = Some((reply.key, Arc::new(answer)));
+                    discard(self.answer.replace((reply.key, Arc::new(answer))));
                     self.error.take_if(|_| self.running.is_some() || reply.is_final && is_latest);
                 }
                 Err(error) if is_latest => self.error = Some(error),
@@ -147,9 +167,11 @@ impl<K, V> Task for Query<K, V> {
     }
 }
 
-impl<K, V> Drop for Query<K, V> {
+impl<K: Shared, V: Shared> Drop for Query<K, V> {
     fn drop(&mut self) {
         self.cancel();
+        discard(self.asked.take());
+        discard(self.answer.take());
     }
 }
 
@@ -157,7 +179,7 @@ impl<K, V> Drop for Query<K, V> {
 mod tests {
     use super::*;
 
-    fn finish<K, V>(query: &mut Query<K, V>) {
+    fn finish<K: Shared, V: Shared>(query: &mut Query<K, V>) {
         while query.running().is_some() {
             std::thread::yield_now();
             query.poll();

@@ -22,10 +22,10 @@ use serde_json::Value;
 const BINARY: &str = env!("CARGO_BIN_EXE_histoscope");
 
 /// An empty folder to run the binary in.
-struct Desk(tempfile::TempDir);
+pub struct Desk(tempfile::TempDir);
 
 impl Desk {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
@@ -36,20 +36,20 @@ impl Desk {
         desk
     }
 
-    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+    pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(&name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn npy<T: Sample>(&self, name: impl AsRef<Path>, shape: &[usize], samples: &[T]) {
+    pub fn npy<T: Sample>(&self, name: impl AsRef<Path>, shape: &[usize], samples: &[T]) {
         let (kind, shape) =
             (&T::TYPE.to_string()[..1], shape.iter().map(|axis| format!("{axis},")).collect::<String>());
         let header = format!("{{'descr': '<{kind}{}', 'fortran_order': False, 'shape': ({shape})}}", size_of::<T>());
@@ -60,7 +60,7 @@ impl Desk {
     }
 
     /// Copies a file of `tests/fixtures` here.
-    fn fixture(&self, name: &str) {
+    pub fn fixture(&self, name: &str) {
         self.write(name, fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap());
     }
 
@@ -71,19 +71,19 @@ impl Desk {
         names
     }
 
-    fn command(&self, words: &str) -> Command {
+    pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(BINARY);
         command.current_dir(&self.0).args(words.split_whitespace());
         command
     }
 
-    fn run(&self, words: &str) -> Ran {
+    pub fn run(&self, words: &str) -> Ran {
         self.command(words).output().unwrap().into()
     }
 
     /// Runs a line of shell, in which `histoscope` is the binary.
     #[cfg(unix)]
-    fn shell(&self, line: &str) -> Ran {
+    pub fn shell(&self, line: &str) -> Ran {
         let script = format!("histoscope() {{ \"$0\" \"$@\"; }}; {line}");
         Command::new("sh").current_dir(&self.0).args(["-c", &script, BINARY]).output().unwrap().into()
     }
@@ -109,9 +109,9 @@ impl Desk {
 }
 
 #[derive(Debug)]
-struct Ran {
+pub struct Ran {
     status: Option<i32>,
-    out: String,
+    pub out: String,
     messages: String,
 }
 
@@ -124,7 +124,7 @@ impl From<Output> for Ran {
 
 impl Ran {
     #[track_caller]
-    fn ok(self) -> Self {
+    pub fn ok(self) -> Self {
         assert_eq!(self.status, Some(0), "{}", self.messages);
         self
     }
