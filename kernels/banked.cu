@@ -3,14 +3,21 @@
 #include "count.cuh"
 
 struct Banked : Adder<Banked> {
+  static constexpr int BATCH = 4;
   using Adder::Adder;
 
   INLINE void clear() { clear_shared(job.slots * 32); }
   // In bytes, which saves an instruction for each sample.
   INLINE u32 locate(u32 first_slot) const { return first_slot * 128 + threadIdx.x % 32 * 4; }
-  INLINE void add(u32 lane, u32 slot) { atomicAdd((u32 *)((u8 *)shared_words + (lane + slot * 128)), 1); }
+
+  // Adding 0 costs less than a branch.
+  template <int N> INLINE void add_vector(uint4, const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep) {
+#pragma unroll
+    for (int k = 0; k < N; k++) atomicAdd(shared_word_at(lanes[k] + slots[k] * 128), keep >> k & 1);
+  }
 
   INLINE void merge() {
+#pragma unroll 1
     for (u32 slot = threadIdx.x; slot < job.slots; slot += blockDim.x) {
       u32 sum = 0;
 #pragma unroll
@@ -19,7 +26,7 @@ struct Banked : Adder<Banked> {
         const uint4 copies = ((const uint4 *)shared_words)[slot * 8 + (k + slot) % 8];
         sum += copies.x + copies.y + copies.z + copies.w;
       }
-      if (sum) atomicAdd(job.page_totals() + slot, sum);
+      if (sum) atomicAdd(job.layer_totals() + slot, sum);
     }
   }
 };

@@ -15,6 +15,7 @@ struct SlotCache {
   }
 
   static INLINE void merge(u32 *totals) {
+#pragma unroll 1
     for (u32 entry = threadIdx.x; entry < ENTRIES; entry += blockDim.x)
       if (shared_words[entry]) atomicAdd(totals + (shared_words[entry] - 1), shared_words[ENTRIES + entry]);
   }

@@ -5,8 +5,8 @@
 struct Cached : Adder<Cached> {
   using Adder::Adder;
   INLINE void clear() { clear_shared(SlotCache::WORDS); }
-  INLINE void add(u32 lane, u32 slot) { SlotCache::add(job.page_totals(), lane + slot, 1); }
-  INLINE void merge() { SlotCache::merge(job.page_totals()); }
+  INLINE void add(u32 lane, u32 slot) { SlotCache::add(job.layer_totals(), lane + slot, 1); }
+  INLINE void merge() { SlotCache::merge(job.layer_totals()); }
 };
 
 ENTRIES(Cached)

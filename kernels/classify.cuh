@@ -1,28 +1,35 @@
-// From a sample's bits to its slot in a table. The formulas and their proofs are in src/binning/guess.rs.
+// From a vector of samples to their slots in a table. The formulas and their proofs are in
+// src/binning/guess.rs.
 #pragma once
 #include "common.cuh"
 
 // Mirrors `Table` in src/cuda/job.rs. The slots are: below, one for each run, above, NaN.
 struct Table {
-  const void *starts;  // The first key of each run, as a `Width::Word`.
-  const u32 *cells;
-  u64 first, last, first_bits;
-  u64 lowest_number, highest_number;
-  u64 guide_low, guide_high;
-  u32 runs, slots;
-  u32 multiplier;
+  u32 slots, runs;
+  u32 multiplier, guide_shift;
   float scale, margin;
-  u32 guide_shift, cell_count;
-  u32 staged_at;  // Where in shared memory the starts and cells are copied to, or 0 if they are not.
+  u32 cell_vectors;
+  u32 staged_at;  // The word of shared memory to which the cells are copied, or 0 if they are not.
+  u64 first, last, first_bits, last_bits;
+  u64 guide_low, guide_high;
+  const void *starts, *cells;  // Both are `Width::Word`s.
+  u64 lowest_number, highest_number;
 };
 
-template <int SAMPLE_BYTES> struct Classifier {
-  static constexpr int BYTES = SAMPLE_BYTES;
+template <int SAMPLE_BYTES, class Self> struct Classifier {
+  static constexpr int BYTES = SAMPLE_BYTES, N = Width<BYTES>::PER_VECTOR;
   typedef typename Width<BYTES>::Word Word;
   const Table &table;
   const Keying &keying;
 
-  INLINE void stage() {}
+  INLINE void stage() const {}
+
+  INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
+#pragma unroll
+    for (int k = 0; k < N; k++) slots[k] = static_cast<const Self *>(this)->slot(Width<BYTES>::at(vector, k));
+  }
+
+  INLINE Word start(u32 run) const { return __ldg((const Word *)table.starts + run); }
   INLINE bool is_outside(Word key) const { return key - Word(table.first) > Word(table.last) - Word(table.first); }
   INLINE u32 outside_slot(Word key) const {
     if (key < Word(table.lowest_number) || key > Word(table.highest_number)) return table.runs + 2;
@@ -31,22 +38,29 @@ template <int SAMPLE_BYTES> struct Classifier {
 };
 
 // A slot for each bit pattern.
-template <int BYTES> struct ByValue : Classifier<BYTES> {
+template <int BYTES> struct ByValue : Classifier<BYTES, ByValue<BYTES>> {
   INLINE u32 slot(u32 bits) const { return bits; }
 };
 
 // Even runs of 16-bit integers, with no table at all.
-struct Scaled : Classifier<2> {
-  INLINE u32 slot(u32 bits) const {
-    const int offset = int(bits ^ u32(keying.flip)) - int(table.first);
-    // Any offset under 0 comes to run −1; the quadrupling turns the shift by 30 into a high multiply.
-    const int run = __mulhi(max(offset, -1) * 4, int(table.multiplier));
-    return (offset > int(table.last - table.first) ? table.runs : offset < 0 ? -1 : run) + 1;
+struct Scaled : Classifier<2, Scaled> {
+  INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
+    const u32 flips = u32(keying.flip) * 0x10001;
+    Classifier::classify(uint4{vector.x ^ flips, vector.y ^ flips, vector.z ^ flips, vector.w ^ flips}, slots);
+  }
+
+  INLINE u32 slot(u32 key) const {
+    // The quadrupling turns the shift by 30 into a high multiply. Any offset under 0 comes to run −1.
+    const int run = __mulhi(max(int(key - u32(table.first)) * 4, -1), int(table.multiplier));
+    return (key > u32(table.last) ? table.runs : run) + 1;
   }
 };
 
+// Adding this to a small float rounds it to a whole number, and leaves that in the low bits.
+constexpr float ROUNDER = 8388608.f;
+
 // Even runs of wider samples: multiply, and look at the table only when near an edge.
-template <int BYTES> struct Even : Classifier<BYTES> {
+template <int BYTES> struct Even : Classifier<BYTES, Even<BYTES>> {
   typedef typename Width<BYTES>::Word Word;
 
   INLINE float distance(Word bits) const {
@@ -60,47 +74,89 @@ template <int BYTES> struct Even : Classifier<BYTES> {
     const Table &table = this->table;
     const Word key = this->keying.template key<BYTES>(bits);
     if (this->is_outside(key)) return this->outside_slot(key);
-    // Adding 2^23 rounds to a whole number, and leaves it in the low bits.
-    const float position = distance(bits) * table.scale, rounded = fminf(position, float(table.runs - 1)) + 8388608.f;
-    const float past = position - (rounded - 8388608.f);
+    const float position = distance(bits) * table.scale, rounded = fminf(position, float(table.runs - 1)) + ROUNDER;
+    const float past = position - (rounded - ROUNDER);
     const u32 edge = __float_as_uint(rounded) & 0x7fffff;
     if (fabsf(past) > table.margin) return edge + (past > 0);
-    return edge + (key >= __ldg((const Word *)table.starts + edge));
+    return edge + (key >= this->start(edge));
   }
 };
 
-// Any runs: a guide narrows them down to a few, and a binary search does the rest.
-template <int BYTES> struct Guided : Classifier<BYTES> {
-  typedef typename Width<BYTES>::Word Word;
-  const Word *starts;
-  const u32 *cells;
+// `Even` for f32, after a try with no branch that settles all but the samples on or near an edge.
+// The table has at least two runs, and does not end between −0 and +0.
+struct EvenSingles : Even<4> {
+  INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
+    const float first = __uint_as_float(table.first_bits), last = __uint_as_float(table.last_bits), runs = table.runs;
+    // The slack covers the one rounding in `off_centre`.
+    const float clear = 0.499999f - table.margin;
+    u32 doubtful = 0;
+#pragma unroll
+    for (int k = 0; k < N; k++) {
+      const float sample = __uint_as_float(Width<4>::at(vector, k));
+      const float position = sample > last ? runs + 0.5f : fmaxf(fminf((sample - first) * table.scale, runs - 0.5f), -0.5f);
+      const float floor_plus_one = __fadd_rd(position, ROUNDER + 1);
+      const float off_centre = position - ((floor_plus_one - ROUNDER) - 0.5f);
+      slots[k] = __float_as_uint(floor_plus_one) - __float_as_uint(ROUNDER);
+      // The product with 0 makes a NaN doubtful.
+      doubtful |= !(fabsf(__fmaf_rn(sample, 0.f, off_centre)) < clear);
+    }
+    if (unlikely(doubtful)) Even::classify(vector, slots);
+  }
+};
 
-  INLINE void stage() {
+// Any runs: the guide's cell gives the run outright, or else where to search for it.
+template <int BYTES> struct Guided : Classifier<BYTES, Guided<BYTES>> {
+  typedef typename Width<BYTES>::Word Word;
+  static constexpr int N = Width<BYTES>::PER_VECTOR;
+  static constexpr Word CROWDED = ~(~Word(0) >> 1);
+
+  INLINE void stage() const {
     const Table &table = this->table;
-    starts = (const Word *)table.starts, cells = table.cells;
     if (!table.staged_at) return;
-    // The host puts the cells right after the starts, and pads both to whole vectors.
-    const u32 start_words = cells - (const u32 *)starts;
-    uint4 *copy = (uint4 *)(shared_words + table.staged_at);
-    for (u32 i = threadIdx.x; i < (start_words + table.cell_count + 3) / 4; i += blockDim.x) copy[i] = __ldg((const uint4 *)starts + i);
-    starts = (const Word *)copy, cells = (const u32 *)copy + start_words;
+#pragma unroll 2
+    for (u32 i = threadIdx.x; i < table.cell_vectors; i += blockDim.x)
+      ((uint4 *)(shared_words + table.staged_at))[i] = __ldg((const uint4 *)table.cells + i);
   }
 
-  INLINE u32 slot(Word bits) const {
+  INLINE Word offset_of(Word key) const {
+    return min(max(key, Word(this->table.guide_low)), Word(this->table.guide_high)) - Word(this->table.guide_low);
+  }
+
+  INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
     const Table &table = this->table;
-    const Word key = this->keying.template key<BYTES>(bits);
-    const u32 index = (min(max(key, Word(table.guide_low)), Word(table.guide_high)) - Word(table.guide_low)) >> table.guide_shift;
-    u32 run = cells[index];
-    if (run >> 24) {
-      const u32 more = run >> 24;
-      run &= 0xffffff;
-      u32 last = more == 255 ? cells[index + 1] & 0xffffff : run + more;
-      do {
-        const u32 middle = (run + last + 1) / 2;
-        if (key >= starts[middle]) run = middle;
-        else last = middle - 1;
-      } while (run < last);
+    Word keys[N], cells[N], any_cell = 0;
+    bool is_any_outside = false;
+#pragma unroll
+    for (int k = 0; k < N; k++) keys[k] = this->keying.template key<BYTES>(Width<BYTES>::at(vector, k));
+    if (table.staged_at)
+#pragma unroll
+      for (int k = 0; k < N; k++) cells[k] = ((const Word *)(shared_words + table.staged_at))[u32(offset_of(keys[k]) >> table.guide_shift)];
+    else
+#pragma unroll
+      for (int k = 0; k < N; k++) cells[k] = __ldg((const Word *)table.cells + u32(offset_of(keys[k]) >> table.guide_shift));
+#pragma unroll
+    for (int k = 0; k < N; k++) {
+      slots[k] = u32((cells[k] + (offset_of(keys[k]) & ~(~Word(0) << table.guide_shift))) >> table.guide_shift) + 1;
+      any_cell |= cells[k], is_any_outside |= this->is_outside(keys[k]);
     }
-    return this->is_outside(key) ? this->outside_slot(key) : run + 1;
+    if (unlikely(any_cell & CROWDED))
+#pragma unroll
+      for (int k = 0; k < N; k++)
+        if (cells[k] & CROWDED) slots[k] = search(keys[k], cells[k]) + 1;
+    if (is_any_outside)
+#pragma unroll
+      for (int k = 0; k < N; k++) slots[k] = this->is_outside(keys[k]) ? this->outside_slot(keys[k]) : slots[k];
+  }
+
+  INLINE u32 search(Word key, Word cell) const {
+    const u32 shift = this->table.guide_shift;
+    u32 run = (cell & ~CROWDED) >> shift, last = (__ldg((const Word *)this->table.cells + u32(offset_of(key) >> shift) + 1) & ~CROWDED) >> shift;
+#pragma unroll 1
+    while (run < last) {
+      const u32 middle = (run + last + 1) / 2;
+      if (key >= this->start(middle)) run = middle;
+      else last = middle - 1;
+    }
+    return run;
   }
 };

@@ -51,9 +51,22 @@ struct KeySpan {
   }
 };
 
+// `values[k]` for a `k` that is not known when compiling, which would otherwise put them in memory.
+template <class T, int N> INLINE T pick(const T (&values)[N], int k) {
+  T picked = values[0];
+#pragma unroll
+  for (int other = 1; other < N; other++) picked = k == other ? values[other] : picked;
+  return picked;
+}
+
 INLINE u32 low_bits(int count) { return (1u << count) - 1; }
+
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+INLINE void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 
 // `words` is rounded up to a multiple of 4.
 INLINE void clear_shared(u32 words) {
+#pragma unroll 1
   for (u32 i = threadIdx.x; i < (words + 3) / 4; i += blockDim.x) ((uint4 *)shared_words)[i] = uint4{};
 }

@@ -4,14 +4,14 @@
 
 template <int BYTES> struct Extent {
   typedef typename Width<BYTES>::Word Word;
-  static constexpr int N = Width<BYTES>::PER_VECTOR;
+  static constexpr int N = Width<BYTES>::PER_VECTOR, BATCH = BYTES == 2 ? 2 : 4;
   const Job &job;
   u32 lanes[N];
   Word lowest[N], highest[N];
 
   INLINE void prepare(const u32 (&numbers)[N]) {
     clear_shared(job.slots);
-    job.clear_stale();
+    job.prepare_totals();
 #pragma unroll
     for (int k = 0; k < N; k++) lanes[k] = numbers[k], lowest[k] = ~Word(0), highest[k] = 0;
   }
@@ -39,16 +39,19 @@ template <int BYTES> struct Extent {
       if (threadIdx.x % 32 == 0 && low <= high) atomicMax(block + 2 * lane, ~u64(low)), atomicMax(block + 2 * lane + 1, u64(high));
     }
     __syncthreads();
-    if (threadIdx.x < job.slots / 2) atomicMax((u64 *)job.totals + threadIdx.x, block[threadIdx.x]);
+    if (threadIdx.x < job.slots / 2) atomicMax((u64 *)job.layer_totals() + threadIdx.x, block[threadIdx.x]);
   }
 };
 
-template <int BYTES> INLINE void find_extents(const Job &job) {
+template <template <int> class Walker, int BYTES> INLINE void find_extents(const Job &job) {
   Extent<BYTES> extent{job};
-  Traversal<BYTES>(job.walk, blockIdx.x, gridDim.x).run(extent);
+  Walker<BYTES>::run(job.walk, extent);
   extent.merge();
 }
 
-extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) extent_2(const Job job) { find_extents<2>(job); }
-extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) extent_4(const Job job) { find_extents<4>(job); }
-extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) extent_8(const Job job) { find_extents<8>(job); }
+KERNEL(extent_2_plain) { find_extents<PlainWalk, 2>(job); }
+KERNEL(extent_2_ragged) { find_extents<RaggedWalk, 2>(job); }
+KERNEL(extent_4_plain) { find_extents<PlainWalk, 4>(job); }
+KERNEL(extent_4_ragged) { find_extents<RaggedWalk, 4>(job); }
+KERNEL(extent_8_plain) { find_extents<PlainWalk, 8>(job); }
+KERNEL(extent_8_ragged) { find_extents<RaggedWalk, 8>(job); }

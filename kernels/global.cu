@@ -3,7 +3,7 @@
 
 struct Global : Adder<Global> {
   using Adder::Adder;
-  INLINE void add(u32 lane, u32 slot) { atomicAdd(job.page_totals() + (lane + slot), 1); }
+  INLINE void add(u32 lane, u32 slot) { atomicAdd(job.layer_totals() + (lane + slot), 1); }
 };
 
 ENTRIES(Global)

@@ -1,128 +1,141 @@
-// Shared counters of 8 or 16 bits, several to a word, so that three 16-bit channels fit in one block.
+// Shared counters of 8 bits, four to a word, so that three 16-bit channels fit in one block.
 //
 // A counter that overflows carries into its neighbour in the word. The add returns the old word, so the
 // thread that caused it knows exactly what happened, and books the difference in the totals: one wrap for
 // its own slot, minus one for the neighbour's. Totals wrap too, so the order does not matter.
 //
-// The counters of a word are 32 slots apart, which keeps similar values in different banks.
+// The counters of a word are 8 slots apart, which keeps similar values in different words.
 #include "cache.cuh"
 #include "count.cuh"
 
-struct Counters {
-  u32 bits_log2;
+constexpr u32 APART = 8, FULL = 255;
 
-  INLINE u32 bits() const { return 1 << bits_log2; }
-  INLINE u32 full() const { return low_bits(bits()); }
-  INLINE u32 per_word_log2() const { return 5 - bits_log2; }
-  INLINE u32 word_of(u32 slot) const { return (slot >> per_word_log2() & ~31) | (slot & 31); }
-  INLINE u32 shift_of(u32 slot) const { return slot >> per_word_log2() & 32 - bits(); }
-  INLINE u32 first_slot_of(u32 word) const { return (word & ~31) << per_word_log2() | (word & 31); }
-};
-
-// Kept out of line, since it is rare and would otherwise be copied for every sample of the loop.
-__device__ __noinline__ void book_wrap(u32 *totals, u32 slots, Counters counters, u32 slot, u32 old_word) {
-  SlotCache::add(totals, slot, counters.full() + 1);
-  for (u32 shift = counters.shift_of(slot) + counters.bits(); shift < 32 && (slot += 32) < slots; shift += counters.bits()) {
-    const bool wrapped_too = (old_word >> shift & counters.full()) == counters.full();
-    SlotCache::add(totals, slot, wrapped_too ? counters.full() : ~0u);
-    if (!wrapped_too) break;
-  }
-}
+INLINE u32 first_byte_of(u32 slot) { return (slot & ~31) | (slot * 4 & 28); }
+INLINE u32 shift_of(u32 slot) { return slot & 24; }
+INLINE u32 first_slot_of(u32 word) { return word / APART * 32 + word % APART; }
 
 struct Packed : Adder<Packed> {
-  const Counters counters;
-  const u32 slice_start;
+  using Adder::Adder;
 
-  INLINE Packed(const Job &job)
-      : Adder(job), counters{job.counter_bits_log2}, slice_start(blockIdx.x % job.slices * job.slice_slots) {}
+  // The latest flat stretch, which the first group's threads book for the warp when another follows.
+  u32 run_slots[16] = {}, run_keep = 0, run_length = 0;
 
   INLINE u32 *words() const { return shared_words + SlotCache::WORDS; }
-  INLINE u32 word_count() const { return job.slice_slots >> counters.per_word_log2(); }
-  INLINE void clear() { clear_shared(SlotCache::WORDS + word_count()); }
-  INLINE u32 locate(u32 first_slot) const { return first_slot - slice_start; }
+  INLINE void clear() { clear_shared(SlotCache::WORDS + job.slice_slots / 4); }
 
-  template <int N> INLINE void add_vector(const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep) {
-    const u32 weight = weight_in_warp(slots, keep);
-    if (!weight) return;
-    if (counters.bits_log2 == 3) add_all<3>(lanes, slots, keep, weight);
-    else add_all<4>(lanes, slots, keep, weight);
-  }
-
-  // In a flat stretch every thread has what the thread one group before it has. Then the first group's
-  // threads add for all, and the rest get 0.
-  template <int N> INLINE u32 weight_in_warp(const u32 (&slots)[N], u32 keep) const {
-    const u32 period = job.walk.group_vectors, thread = threadIdx.x % 32;
-    if (__activemask() != WHOLE_WARP) return 1;
-    bool repeats = __shfl_up_sync(WHOLE_WARP, slots[0], period) == slots[0];
-    if (!__all_sync(WHOLE_WARP, repeats) || period > 16) return 1;
-    repeats = __shfl_up_sync(WHOLE_WARP, keep, period) == keep;
+  template <int N> INLINE void add_vector(uint4 vector, const u32 (&lanes)[N], const u32 (&in_lane)[N], u32 keep) {
+    const bool is_flat = is_flat_in_warp(vector, keep);
+    u32 slots[N], old_words[N];
 #pragma unroll
-    for (int k = 1; k < N; k++) repeats &= __shfl_up_sync(WHOLE_WARP, slots[k], period) == slots[k];
-    if (!__all_sync(WHOLE_WARP, repeats)) return 1;
-    return thread < period ? (31 - thread) / period + 1 : 0;
-  }
+    for (int k = 0; k < N; k++) slots[k] = lanes[k] + in_lane[k];
+    if (is_flat) return add_for_warp(slots, keep);
 
-  // All adds are sent before any answer is looked at, so that they overlap.
-  template <int BITS_LOG2, int N> INLINE void add_all(const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep, u32 weight) {
-    constexpr Counters fixed{BITS_LOG2};
-    u32 old_words[N], highest = 0;
+    // All adds are sent before any answer is looked at, so that they overlap.
 #pragma unroll
     for (int k = 0; k < N; k++) {
-      const u32 slot = lanes[k] + slots[k];
       old_words[k] = 0;
-      if ((keep >> k & 1) && slot < job.slice_slots) old_words[k] = atomicAdd(words() + fixed.word_of(slot), weight << fixed.shift_of(slot));
+      if (keep >> k & 1) old_words[k] = atomicAdd(shared_word_at(4 * SlotCache::WORDS + first_byte_of(slots[k])), 1 << shift_of(slots[k]));
     }
+    u32 least_room = FULL;
 #pragma unroll
-    for (int k = 0; k < N; k++) highest = max(highest, old_words[k] >> fixed.shift_of(lanes[k] + slots[k]) & fixed.full());
-    if (highest + weight <= fixed.full()) return;
+    for (int k = 0; k < N; k++) least_room = min(least_room, ~old_words[k] & (1 << shift_of(slots[k])) * FULL);
+    if (unlikely(!least_room)) book_wraps(slots, old_words);
+  }
+
+  template <int N> INLINE void book_wraps(const u32 (&slots)[N], const u32 (&old_words)[N]) {
+    u32 wrapped = 0;
 #pragma unroll
-    for (int k = 0; k < N; k++) {
-      const u32 slot = lanes[k] + slots[k];
-      if ((old_words[k] >> fixed.shift_of(slot) & fixed.full()) + weight > fixed.full())
-        book_wrap(job.page_totals(), job.slots, fixed, slice_start + slot, old_words[k]);
+    for (int k = 0; k < N; k++) wrapped |= u32((old_words[k] >> shift_of(slots[k]) & FULL) == FULL) << k;
+#pragma unroll 1
+    for (; wrapped; wrapped &= wrapped - 1) {
+      u32 slot = pick(slots, __ffs(wrapped) - 1), old = pick(old_words, __ffs(wrapped) - 1) >> shift_of(slot);
+      // Each counter that a carry reaches has gained one too many, and has lost 256 if it was full.
+#pragma unroll 1
+      for (u32 carry = 0;; carry = 1, old >>= 8) {
+        const bool was_full = (old & FULL) == FULL;
+        SlotCache::add(job.layer_totals(), slot, (was_full ? FULL + 1 : 0) - carry);
+        slot += APART;
+        if (!was_full || !shift_of(slot) || slot >= job.slots) break;
+      }
     }
+  }
+
+  // Whether every thread has what the thread one group before it has, as in a flat stretch of the image.
+  INLINE bool is_flat_in_warp(uint4 vector, u32 keep) const {
+    const u32 period = job.walk.group_vectors;
+    if (period > 16 || __activemask() != WHOLE_WARP) return false;
+    auto repeats = [&](u32 word) { return __shfl_up_sync(WHOLE_WARP, word, period) == word; };
+    if (!__all_sync(WHOLE_WARP, repeats(vector.x))) return false;
+    return __all_sync(WHOLE_WARP, repeats(vector.y) & repeats(vector.z) & repeats(vector.w) & (keep == __shfl_up_sync(WHOLE_WARP, keep, period)));
+  }
+
+  template <int N> INLINE void add_for_warp(const u32 (&slots)[N], u32 keep) {
+    bool goes_on = keep == run_keep;
+#pragma unroll
+    for (int k = 0; k < N; k++) goes_on &= slots[k] == run_slots[k];
+    if (unlikely(!goes_on)) {
+      book_run();
+      run_keep = keep;
+#pragma unroll
+      for (int k = 0; k < N; k++) run_slots[k] = slots[k];
+    }
+    run_length++;
+  }
+
+  INLINE void book_run() {
+    const u32 period = job.walk.group_vectors, thread = threadIdx.x % 32;
+    if (run_length && thread < period) {
+      const u32 count = run_length * ((31 - thread) / period + 1);
+#pragma unroll 1
+      for (; run_keep; run_keep &= run_keep - 1)
+        SlotCache::add(job.layer_totals(), pick(run_slots, __ffs(run_keep) - 1), count);
+    }
+    run_length = 0;
   }
 
   INLINE void merge() {
-    SlotCache::merge(job.page_totals());
+    book_run();
+    __syncthreads();
+    SlotCache::merge(job.layer_totals());
     if (job.parked) {
-      uint4 *parked = (uint4 *)(job.parked + blockIdx.x * word_count());
-      for (u32 i = threadIdx.x; i < word_count() / 4; i += blockDim.x) parked[i] = ((const uint4 *)words())[i];
+      uint4 *parked = (uint4 *)job.parked + blockIdx.y * (job.slice_slots / 16);
+#pragma unroll 2
+      for (u32 i = threadIdx.x; i < job.slice_slots / 16; i += blockDim.x) parked[i] = ((const uint4 *)words())[i];
       return;
     }
-    for (u32 i = threadIdx.x; i < word_count(); i += blockDim.x) {
-      u32 slot = slice_start + counters.first_slot_of(i);
-      for (u32 word = words()[i]; word && slot < job.slots; word >>= counters.bits(), slot += 32)
-        if (word & counters.full()) atomicAdd(job.page_totals() + slot, word & counters.full());
+#pragma unroll 1
+    for (u32 i = threadIdx.x; i < job.slice_slots / 4; i += blockDim.x) {
+      const u32 word = words()[i], first_slot = first_slot_of(i);
+#pragma unroll
+      for (u32 k = 0, slot = first_slot; k < 4; k++, slot += APART)
+        if ((word >> 8 * k & FULL) && slot < job.slots) atomicAdd(job.layer_totals() + slot, word >> 8 * k & FULL);
     }
   }
 };
 
 ENTRIES(Packed)
 
-// Sums the counters that the teams have parked, which moves far fewer bytes than an atomic add for
-// each would. A block of 1,024 threads takes 128 words; each eighth of it takes every eighth team.
-extern "C" __global__ void __launch_bounds__(MOST_THREADS) merge_parked(const Job job) {
-  const Counters counters{job.counter_bits_log2};
-  __shared__ u32 sums[4][8][128];
-  const u32 team_words = job.slices * job.slice_slots >> counters.per_word_log2();
-  const u32 column = threadIdx.x % 128, eighth = threadIdx.x / 128, word = blockIdx.x * 128 + column;
-  u32 even = 0, odd = 0;
-  // Byte counters are summed two to a register. There are at most 1,024 teams, so 16 bits hold each sum.
-  const u32 mask = counters.bits() == 8 ? 0x00ff00ff : 0xffff;
-#pragma unroll 8
-  for (u32 team = eighth; team < job.teams; team += 8) {
-    const u32 parked = job.parked[team * team_words + word];
-    even += parked & mask, odd += parked >> counters.bits() & mask;
-  }
-  const u32 half = counters.bits() == 8 ? 0xffff : ~0u;
-  sums[0][eighth][column] = even & half, sums[1][eighth][column] = odd & half;
-  sums[2][eighth][column] = even >> 16, sums[3][eighth][column] = odd >> 16;
-  __syncthreads();
-  const u32 slot = counters.first_slot_of(word) + 32 * eighth;
-  if (eighth >= 32 / counters.bits() || slot >= job.slots) return;
-  u32 sum = 0;
+// Sums the counters that the teams have parked, which moves far fewer bytes than an atomic add for each
+// would. A block takes 512 slots, and each of its warps every 32nd team.
+KERNEL(merge_parked) {
+  // Two sums to a word. There are at most 256 teams, so 16 bits hold each.
+  __shared__ u32 sums[32][8][33];
+  const u32 team_vectors = job.slice_slots / 16, warp = threadIdx.x / 32, column = threadIdx.x % 32;
+  u32 pairs[8] = {};
+#pragma unroll 5
+  for (u32 team = warp; team < job.teams; team += 32) {
+    const uint4 parked = __ldcg((const uint4 *)job.parked + (team * team_vectors + blockIdx.x * 32 + column));
 #pragma unroll
-  for (int k = 0; k < 8; k++) sum += sums[eighth][k][column];
-  if (sum) atomicAdd(job.totals + slot, sum);
+    for (int k = 0; k < 8; k++) pairs[k] += Width<4>::at(parked, k / 2) >> k % 2 * 8 & 0x00ff00ff;
+  }
+#pragma unroll
+  for (int k = 0; k < 8; k++) sums[warp][k][column] = pairs[k];
+  __syncthreads();
+  if (threadIdx.x >= 256) return;
+  const u32 word = threadIdx.x % 128, byte = threadIdx.x / 128, slot = first_slot_of(blockIdx.x * 128 + word) + APART * byte;
+  u32 pair = 0;
+#pragma unroll
+  for (int from = 0; from < 32; from++) pair += sums[from][word % 4 * 2 + byte][word / 4];
+  if ((pair & 0xffff) && slot < job.slots) atomicAdd(job.totals + slot, pair & 0xffff);
+  if ((pair >> 16) && slot + 2 * APART < job.slots) atomicAdd(job.totals + slot + 2 * APART, pair >> 16);
 }

@@ -13,7 +13,7 @@ struct PerThread : Adder<PerThread> {
     u8 &counter = ((u8 *)(shared_words + slot / 4 * blockDim.x + threadIdx.x))[slot % 4];
     const u32 count = counter + 1;
     counter = count;
-    if (count == 256) atomicAdd(job.page_totals() + slot, 256);
+    if (count == 256) atomicAdd(job.layer_totals() + slot, 256);
   }
 
   // Each warp sums one word of all threads at a time.
@@ -26,7 +26,7 @@ struct PerThread : Adder<PerThread> {
 #pragma unroll
       for (int k = 0; k < 4; k++) {
         for (int distance = 16; distance; distance /= 2) sums[k] += __shfl_xor_sync(WHOLE_WARP, sums[k], distance);
-        if (threadIdx.x % 32 == 0 && sums[k]) atomicAdd(job.page_totals() + word * 4 + k, sums[k]);
+        if (threadIdx.x % 32 == 0 && sums[k]) atomicAdd(job.layer_totals() + word * 4 + k, sums[k]);
       }
     }
   }

@@ -4,7 +4,7 @@
 struct RunLength : SharedAdder<RunLength> {
   using SharedAdder::SharedAdder;
 
-  template <int N> INLINE void add_vector(const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep) {
+  template <int N> INLINE void add_vector(uint4, const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep) {
     switch (job.walk.channels) {
       case 2: return add_runs<2>(lanes, slots, keep);
       case 3: return add_runs<3>(lanes, slots, keep);
@@ -22,7 +22,7 @@ struct RunLength : SharedAdder<RunLength> {
       const int next = (k + STRIDE) % N;
       run += keep >> k & 1;
       if (k + STRIDE < N && lanes[next] == lanes[k] && slots[next] == slots[k]) continue;
-      if (run) atomicAdd(shared_words + (lanes[k] + slots[k]), run);
+      if (run) atomicAdd(shared_word_at(lanes[k] + 4 * slots[k]), run);
       run = 0;
     }
   }

@@ -2,8 +2,9 @@
 #include "count.cuh"
 
 struct Shared : SharedAdder<Shared> {
+  static constexpr int BATCH = 4;
   using SharedAdder::SharedAdder;
-  INLINE void add(u32 lane, u32 slot) { atomicAdd(shared_words + (lane + slot), 1); }
+  INLINE void add(u32 lane, u32 slot) { atomicAdd(shared_word_at(lane + 4 * slot), 1); }
 };
 
 ENTRIES(Shared)

@@ -3,10 +3,12 @@
 #include "count.cuh"
 
 struct Sliced : SharedAdder<Sliced> {
+  static constexpr int BATCH = 4;
   using SharedAdder::SharedAdder;
-  INLINE u32 locate(u32 first_slot) const { return first_slot - slice_start(); }
+
+  // Other slices' samples go to a spare counter, which costs less than a branch.
   INLINE void add(u32 lane, u32 slot) {
-    if (lane + slot < job.slice_slots) atomicAdd(shared_words + (lane + slot), 1);
+    atomicAdd(shared_word_at(min(lane + 4 * slot, 4 * (job.slice_slots + (threadIdx.x & job.spare_mask)))), 1);
   }
 };
 

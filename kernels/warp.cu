@@ -6,8 +6,8 @@ struct Warp : SharedAdder<Warp> {
 
   // Whichever threads happen to be here together will do: each sample is in exactly one set of peers.
   INLINE void add(u32 lane, u32 slot) {
-    const u32 peers = __match_any_sync(__activemask(), lane + slot);
-    if (threadIdx.x % 32 == __ffs(peers) - 1) atomicAdd(shared_words + (lane + slot), __popc(peers));
+    const u32 peers = __match_any_sync(__activemask(), lane + 4 * slot);
+    if (threadIdx.x % 32 == __ffs(peers) - 1) atomicAdd(shared_word_at(lane + 4 * slot), __popc(peers));
   }
 };
 

@@ -84,7 +84,7 @@ impl Strategy {
             Self::Sliced => {
                 ("sliced", "Neighbouring blocks read the same samples, and each keeps a slice of the bins.")
             }
-            Self::Packed => ("packed", "8- or 16-bit shared counters, several to a word, that spill as they overflow."),
+            Self::Packed => ("packed", "8-bit shared counters, four to a word, that spill as they overflow."),
         }
     }
 }

@@ -101,16 +101,20 @@ pub(crate) struct Guide {
     pub low: u64,
     pub high: u64,
     pub shift: u32,
-    /// A cell's first run in the low 24 bits, and how many more it touches in the high 8. At 255 the
-    /// next cell's first run bounds the search instead, so one spare cell follows.
-    pub cells: Vec<u32>,
+    /// A cell's first run, shifted left by `shift`. If one more run starts inside, what the cell has left
+    /// from there is added, so that adding a key's place in the cell carries into the run. If more start,
+    /// the cell is [`Guide::CROWDED`], and the next one's run bounds a search; so one spare cell follows.
+    pub cells: Vec<u64>,
 }
 
 impl Guide {
+    /// The top bit of a key's width is free too, since there are at least twice as many cells as runs.
+    pub const CROWDED: u64 = 1 << 63;
+
     fn new(starts: &[u64]) -> Self {
         let last_run = starts.len() - 1;
         let (low, high) = (starts.get(1).map_or(starts[0], |second| second - 1), starts[last_run]);
-        // Few enough cells to stay in fast memory while there are few runs, else about one for each run.
+        // Few enough cells to stay in fast memory while there are few runs, else about two for each run.
         let cell_bits = starts.len().next_power_of_two().ilog2();
         let cell_bits = (cell_bits + 5).min(13).max(cell_bits + 1);
         let shift = (u64::BITS - (high - low).leading_zeros()).saturating_sub(cell_bits);
@@ -119,27 +123,37 @@ impl Guide {
             while run < last_run && starts[run + 1] <= key {
                 run += 1;
             }
-            run as u32
+            run
         };
         let cell = |index: u64| {
             let first_key = low + (index << shift);
             let first = run_of(first_key);
-            first | (run_of(first_key.saturating_add((1 << shift) - 1)) - first).min(255) << 24
+            (first as u64) << shift
+                | match run_of(first_key.saturating_add((1 << shift) - 1)) - first {
+                    0 => 0,
+                    1 => (1 << shift) - (starts[first + 1] - first_key),
+                    _ => Self::CROWDED,
+                }
         };
-        let cells = (0..=(high - low) >> shift).map(cell).chain([last_run as u32]).collect();
+        let cells = (0..=(high - low) >> shift).map(cell).chain([(last_run as u64) << shift]).collect();
         Self { low, high, shift, cells }
     }
 
     /// The run of `key`: the first for a key before them all, and the last for one after.
     #[inline(always)]
     pub fn run_of(&self, key: u64, starts: &[u64]) -> u32 {
-        let index = ((key.max(self.low).min(self.high) - self.low) >> self.shift) as usize;
-        let (first, more) = (self.cells[index] & 0xff_ffff, self.cells[index] >> 24);
-        if more <= 1 {
-            let next = starts[(first + more) as usize];
-            return first + (more & u32::from(key >= next));
+        let offset = key.max(self.low).min(self.high) - self.low;
+        let index = (offset >> self.shift) as usize;
+        if self.cells[index] & Self::CROWDED == 0 {
+            return ((self.cells[index] + (offset & !(u64::MAX << self.shift))) >> self.shift) as u32;
         }
-        let last = if more == 255 { self.cells[index + 1] & 0xff_ffff } else { first + more };
-        first + starts[first as usize + 1..=last as usize].partition_point(|&start| start <= key) as u32
+        let [first, last] =
+            [index, index + 1].map(|index| ((self.cells[index] & !Self::CROWDED) >> self.shift) as usize);
+        (first + starts[first + 1..=last].partition_point(|&start| start <= key)) as u32
+    }
+
+    /// The cells for keys of at most 32 bits, crowded ones marked in the top bit.
+    pub fn narrow_cells(&self) -> impl Iterator<Item = u32> {
+        self.cells.iter().map(|&cell| (cell | (cell & Self::CROWDED) >> 32) as u32)
     }
 }

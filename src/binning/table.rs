@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Edges, Guess};
 use crate::image::SampleType;
-use crate::request::{Filter, Signal};
+use crate::request::{Filter, KeySpan, Signal};
 
 /// One histogram for a counter to make. It answers with a count for each of the table's slots.
 #[derive(Clone, Debug)]
@@ -15,16 +15,21 @@ pub(crate) struct Lane {
 }
 
 impl Lane {
-    /// A stored channel that is counted by value has a slot for nodata, which is emptied afterwards.
-    pub fn must_drop_nodata(&self) -> bool {
-        !matches!((self.signal, &self.table), (Signal::Stored(_), Table::Values(_)))
+    /// The nodata that a counter has to look for. It need not where nodata has slots of its own, which
+    /// are emptied afterwards: in a stored channel that is counted by value, or whose nodata is NaN.
+    pub fn nodata_to_drop(&self, filter: &Filter) -> Option<KeySpan> {
+        filter.nodata.filter(|nodata| match (self.signal, &self.table) {
+            (Signal::Derived(..), _) => true,
+            (_, Table::Values(_)) => false,
+            (_, Table::Edges(table)) => !table.sample_type.is_nan_key(nodata.first),
+        })
     }
 
     pub fn empty_nodata_slots(&self, filter: &Filter, slots: &mut [u64]) {
-        if let Some(nodata) = filter.nodata.filter(|_| !self.must_drop_nodata()) {
-            let max_key = self.table.sample_type().max_key();
-            (0..=nodata.extra).for_each(|offset| slots[self.table.slot_of((nodata.first + offset) & max_key)] = 0);
-        }
+        let Some(nodata) = filter.nodata.filter(|_| self.nodata_to_drop(filter).is_none()) else { return };
+        let extra = if let Table::Values(_) = self.table { nodata.extra } else { 0 };
+        let max_key = self.table.sample_type().max_key();
+        (0..=extra).for_each(|offset| slots[self.table.slot_of((nodata.first + offset) & max_key)] = 0);
     }
 }
 

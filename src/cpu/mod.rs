@@ -62,7 +62,7 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
         _ => Isa::portable(),
     };
     let pixels = filter.area.pixels();
-    let signals: Vec<_> = lanes.iter().map(|lane| (lane.signal, lane.must_drop_nodata())).collect();
+    let signals: Vec<_> = lanes.iter().map(|lane| (lane.signal, lane.nodata_to_drop(filter).is_some())).collect();
     let most_workers = COUNTER_BUDGET_BYTES / lanes.iter().map(|lane| lane.table.slots()).sum::<usize>().max(1);
     let start = || {
         let counters: Vec<_> = lanes.iter().map(|lane| LaneCounter::new(&lane.table, pixels, isa)).collect();

@@ -6,9 +6,9 @@ use bytemuck::Zeroable;
 
 use super::Cuda;
 use super::driver::Scratch;
-use super::job::{self, Job, PixelJob, Walk, by_width};
+use super::job::{self, Job, PixelJob, Samples, Walk, by_width};
 use super::kernels::Module;
-use super::plan::{Load, MOST_THREADS, PARKED_WORDS_PER_BLOCK, Plan, Shape};
+use super::plan::{Load, MOST_THREADS, PARKED_SLOTS_PER_BLOCK, Plan, Shape};
 use super::totals::Totals;
 use crate::gpu::{Geometry, Group, Tally, Work};
 use crate::image::{Mask, Rect};
@@ -31,14 +31,6 @@ pub(super) struct Workspace {
     with_data: Scratch,
     derived: Scratch,
     parked: Scratch,
-}
-
-/// Samples on the device, with the address of a bit for each pixel to keep, or 0 to keep all.
-#[derive(Clone, Copy)]
-pub(super) struct Samples {
-    pub address: u64,
-    pub geometry: Geometry,
-    pub keep: u64,
 }
 
 impl Samples {
@@ -84,36 +76,49 @@ impl Cuda {
         Ok(workspace.mask.address())
     }
 
-    pub(super) fn count_piece(&mut self, tally: &Tally<'_>, mut samples: Samples, area: Rect) -> Result<Strategy> {
-        let geometry = samples.geometry;
-        if let Some(alpha) = tally.filter.alpha {
-            let transparent = job::span(KeySpan::equal_to(0.into(), geometry.sample_type));
-            let job =
-                PixelJob { sources: [0, 0, 0, samples.channel_address(alpha)], transparent, ..samples.pixel_job(area) };
-            samples.keep = self.find_kept(job, geometry, |workspace| &mut workspace.opaque)?;
+    pub(super) fn count_piece(&mut self, tally: &Tally<'_>, piece: Samples, area: Rect) -> Result<Strategy> {
+        let (geometry, mut ran) = (piece.geometry, Vec::new());
+        let transparent = tally.filter.alpha.and(KeySpan::equal_to(0.into(), geometry.sample_type));
+        // A walk sees the alpha by itself where a vector holds whole pixels of four channels.
+        let is_in_vector =
+            tally.filter.alpha == Some(3) && geometry.pixel_stride == 4 && geometry.sample_type.bytes() <= 4;
+        let mut samples = Samples { transparent, ..piece };
+        if let Some(alpha) =
+            tally.filter.alpha.filter(|_| !is_in_vector || tally.groups.iter().any(|group| group.channels.is_empty()))
+        {
+            let job = PixelJob {
+                sources: [0, 0, 0, piece.channel_address(alpha)],
+                transparent: job::span(transparent),
+                ..piece.pixel_job(area)
+            };
+            samples = Samples { keep: self.find_kept(job, geometry, |workspace| &mut workspace.opaque)?, ..piece };
         }
-        let mut ran = Vec::new();
         for (index, group) in tally.groups.iter().enumerate() {
-            let lanes = Lanes { tally, group, table: self.workspace.tables[index], offset: group.offset };
-            let nodata = tally.filter.nodata.filter(|_| group.lane.must_drop_nodata());
+            let table = self.workspace.tables[index];
+            let lanes = Lanes { work: tally.work, group, table, offset: group.offset, layer_slots: tally.page_slots };
+            let samples = Samples { nodata: group.lane.nodata_to_drop(tally.filter), ..samples };
             match group.lane.signal {
                 Signal::Derived(derived, rgb) => {
                     for band in area.parts(MOST_DERIVED_PIXELS / geometry.area.width.div_ceil(area.width)) {
-                        let gray = self.derive(samples, band, derived, rgb, nodata)?;
-                        ran.push(self.count_lanes(lanes, gray, band, &[0], None)?);
+                        let gray = self.derive(samples, band, derived, rgb)?;
+                        ran.push(self.count_lanes(lanes, gray, band, &[0])?);
                     }
                 }
                 Signal::Stored(_) if geometry.is_planar() => {
-                    for (lane, &channel) in group.channels.iter().enumerate() {
-                        let plane = Samples {
-                            address: samples.channel_address(channel),
-                            geometry: Geometry { channels: 1, ..geometry },
+                    for run in group.channels.chunk_by(|a, b| a + 1 == *b) {
+                        let geometry = Geometry { channels: 1, pages: run.len(), ..geometry };
+                        let planes = Samples {
+                            address: samples.channel_address(run[0]),
+                            geometry,
+                            shares_keep: true,
                             ..samples
                         };
-                        ran.push(self.count_lanes(lanes.skip(lane), plane, area, &[0], nodata)?);
+                        let lanes =
+                            Lanes { offset: group.offset_of(run[0]), layer_slots: group.table().slots(), ..lanes };
+                        ran.push(self.count_lanes(lanes, planes, area, &[0])?);
                     }
                 }
-                Signal::Stored(_) => ran.push(self.count_lanes(lanes, samples, area, &group.channels, nodata)?),
+                Signal::Stored(_) => ran.push(self.count_lanes(lanes, samples, area, &group.with_counters)?),
             }
         }
         Ok(ran[0])
@@ -133,23 +138,16 @@ impl Cuda {
     }
 
     /// A gray image that holds the derived values at least in `area`.
-    fn derive(
-        &mut self,
-        samples: Samples,
-        area: Rect,
-        derived: Derived,
-        rgb: [usize; 3],
-        nodata: Option<KeySpan>,
-    ) -> Result<Samples> {
+    fn derive(&mut self, samples: Samples, area: Rect, derived: Derived, rgb: [usize; 3]) -> Result<Samples> {
         let (stored, [red, green, blue]) =
             (samples.geometry.sample_type, rgb.map(|channel| samples.channel_address(channel)));
         let job = PixelJob {
             sources: [red, green, blue, 0],
-            nodata: job::span(nodata),
+            nodata: job::span(samples.nodata),
             derived: derived as u32,
             ..samples.pixel_job(area)
         };
-        let keep = if nodata.is_some() {
+        let keep = if samples.nodata.is_some() {
             self.find_kept(job, samples.geometry, |workspace| &mut workspace.with_data)?
         } else {
             samples.keep
@@ -170,34 +168,28 @@ impl Cuda {
             address,
             geometry: Geometry { sample_type, channels: 1, pixel_stride: 1, ..samples.geometry },
             keep,
+            nodata: None,
+            ..samples
         })
     }
 
     /// Counts `channels` in as few launches as hold them, and gives the last one's strategy.
-    fn count_lanes(
-        &mut self,
-        lanes: Lanes<'_>,
-        samples: Samples,
-        area: Rect,
-        channels: &[usize],
-        nodata: Option<KeySpan>,
-    ) -> Result<Strategy> {
+    fn count_lanes(&mut self, lanes: Lanes<'_>, samples: Samples, area: Rect, channels: &[usize]) -> Result<Strategy> {
         let (table, geometry) = (lanes.group.table(), samples.geometry);
-        let walk_over = |chosen| Walk::new(samples.address, geometry, area, chosen, samples.keep, nodata);
-        let all = walk_over(channels);
+        let all = Walk::new(samples, area, channels);
         let load = Load {
             slots: table.slots(),
             lanes: channels.len(),
             pixels: area.pixels() as usize,
             vectors: all.vectors(),
             group_vectors: all.group_vectors as usize,
-            pages: geometry.pages,
+            layers: geometry.pages,
             guide_words: lanes.table.guide_words(),
         };
-        let (plan, module, entry) = match lanes.tally.work {
+        let (plan, module, entry) = match lanes.work {
             Work::Count(strategy) => {
                 let plan = Plan::new(strategy, load, &self.card)?;
-                (plan, Module::Count(plan.strategy), job::count_entry(table))
+                (plan, Module::Count(plan.strategy), job::classifier_of(table))
             }
             Work::Extent => {
                 let entry = by_width(["", "extent_2", "extent_4", "extent_8"], geometry.sample_type);
@@ -205,49 +197,41 @@ impl Cuda {
             }
         };
         let Workspace { totals, parked, .. } = &mut self.workspace;
+        let slice_slots = plan.counters.slice_slots;
         let job = Job {
-            walk: walk_over(&channels[..plan.lanes]),
+            walk: Walk::new(samples, area, &channels[..plan.lanes]).shared_among(plan.teams * plan.shape.threads),
             table: lanes.table.staged_at(plan.staged_at),
             totals: totals.address() + 4 * lanes.offset as u64,
-            parked: if plan.parked_words > 0 {
-                parked.room(&self.driver, 4 * plan.teams * plan.parked_words)?
-            } else {
-                0
-            },
+            parked: if plan.parks { parked.room(&self.driver, plan.teams * slice_slots)? } else { 0 },
             slots: (plan.lanes * table.slots()) as u32,
-            page_stride: lanes.tally.page_slots as u32,
-            slices: plan.counters.slices as u32,
-            slice_slots: plan.counters.slice_slots as u32,
-            counter_bits_log2: plan.counters.bits.ilog2(),
+            layer_slots: lanes.layer_slots as u32,
+            slice_slots: slice_slots as u32,
             teams: plan.teams as u32,
+            spare_mask: plan.spare_counters as u32 - 1,
             ..Job::zeroed()
         };
-        let kernel = self.kernels.get(&self.driver, module, entry)?;
+        let walker = if job.walk.is_plain() { "_plain" } else { "_ragged" };
+        let kernel = self.kernels.get(&self.driver, module, &[entry, walker].concat())?;
         totals.clearing_stale(|stale, stale_vectors| {
             self.driver.launch(kernel, plan.shape, &Job { stale, stale_vectors, ..job })
         })?;
-        if plan.parked_words > 0 {
+        if plan.parks {
             let kernel = self.kernels.get(&self.driver, module, "merge_parked")?;
-            self.driver.launch(kernel, Shape::plain(plan.parked_words / PARKED_WORDS_PER_BLOCK, MOST_THREADS), &job)?;
+            self.driver.launch(kernel, Shape::plain(slice_slots / PARKED_SLOTS_PER_BLOCK, MOST_THREADS), &job)?;
         }
         match &channels[plan.lanes..] {
             [] => Ok(plan.strategy),
-            rest => self.count_lanes(lanes.skip(plan.lanes), samples, area, rest, nodata),
+            rest => self.count_lanes(Lanes { offset: lanes.offset + job.slots as usize, ..lanes }, samples, area, rest),
         }
     }
 }
 
-/// A group's lanes from some one on.
+/// Some of a group's lanes, and where their totals lie.
 #[derive(Clone, Copy)]
 struct Lanes<'a> {
-    tally: &'a Tally<'a>,
+    work: Work,
     group: &'a Group<'a>,
     table: job::Table,
     offset: usize,
-}
-
-impl Lanes<'_> {
-    fn skip(self, lanes: usize) -> Self {
-        Self { offset: self.offset + lanes * self.group.table().slots(), ..self }
-    }
+    layer_slots: usize,
 }

@@ -116,7 +116,7 @@ impl Driver {
 
     /// Launches a kernel whose one parameter has the layout of `job`.
     pub fn launch<Job: bytemuck::Pod>(&self, kernel: &CudaFunction, shape: Shape, job: &Job) -> Result<()> {
-        let (grid, block) = ((shape.blocks as u32, shape.pages as u32, 1), (shape.threads as u32, 1, 1));
+        let (grid, block) = (shape.grid.map(|blocks| blocks as u32).into(), (shape.threads as u32, 1, 1));
         let parameters = &mut [std::ptr::from_ref(job).cast_mut().cast()];
         // SAFETY: the driver copies the parameter before it returns, and each kernel's is mirrored in
         // `job.rs`, where a test compares the sizes. No kernel is given an address of the host's.

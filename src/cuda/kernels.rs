@@ -45,7 +45,7 @@ impl Module {
         }
     }
 
-    /// The declarations and one kernel. Compiling a whole file would take eight times as long.
+    /// The declarations and one kernel. Compiling a whole file would take many times as long.
     pub fn ptx_of(self, entry: &str) -> String {
         const START: &str = ".visible .entry ";
         let mut parts = self.ptx().split(START);
@@ -56,7 +56,7 @@ impl Module {
 }
 
 pub(super) struct Kernels {
-    loaded: HashMap<(Module, &'static str), CudaFunction>,
+    loaded: HashMap<(Module, String), CudaFunction>,
     most_shared_bytes: usize,
 }
 
@@ -65,8 +65,8 @@ impl Kernels {
         Self { loaded: HashMap::new(), most_shared_bytes }
     }
 
-    pub fn get(&mut self, driver: &Driver, module: Module, entry: &'static str) -> Result<&CudaFunction> {
-        Ok(match self.loaded.entry((module, entry)) {
+    pub fn get(&mut self, driver: &Driver, module: Module, entry: &str) -> Result<&CudaFunction> {
+        Ok(match self.loaded.entry((module, entry.to_owned())) {
             Entry::Occupied(loaded) => loaded.into_mut(),
             Entry::Vacant(place) => {
                 let kernel = driver.context().load_module(Ptx::from_src(module.ptx_of(entry)))?.load_function(entry)?;

@@ -9,11 +9,15 @@ const BANKS: usize = 32;
 /// `SlotCache::WORDS` in `kernels/cache.cuh`.
 const CACHE_WORDS: usize = 1024;
 
-/// `merge_parked` takes this many words to a block.
-pub(super) const PARKED_WORDS_PER_BLOCK: usize = 128;
+/// `merge_parked` takes this many slots to a block, from at most so many teams.
+pub(super) const PARKED_SLOTS_PER_BLOCK: usize = 512;
+const MOST_TEAMS: usize = 256;
 
 /// Each slice reads all samples, so with more than this global atomics are faster.
 const MOST_SLICES: usize = 16;
+
+/// A block reads this many samples again in the time that `packed` takes to merge.
+const MOST_REREAD: usize = 190_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Card {
@@ -28,33 +32,32 @@ pub(super) struct Load {
     /// Of one lane.
     pub slots: usize,
     pub lanes: usize,
-    /// The samples of one lane in one page.
+    /// The samples of one lane in one layer.
     pub pixels: usize,
-    /// What one page's walk reads, and what a team needs a thread for each of.
+    /// What one layer's walk reads, and what a team needs a thread for each of.
     pub vectors: usize,
     pub group_vectors: usize,
-    pub pages: usize,
+    pub layers: usize,
     pub guide_words: usize,
 }
 
 impl Load {
     /// A strategy that cannot take this cannot take any load with so many slots.
     pub fn least(slots: usize) -> Self {
-        Self { slots, lanes: 1, pixels: 1, vectors: 1, group_vectors: 1, pages: 1, guide_words: 0 }
+        Self { slots, lanes: 1, pixels: 1, vectors: 1, group_vectors: 1, layers: 1, guide_words: 0 }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shape {
-    pub blocks: usize,
-    pub pages: usize,
+    pub grid: [usize; 3],
     pub threads: usize,
     pub shared_bytes: usize,
 }
 
 impl Shape {
     pub fn plain(blocks: usize, threads: usize) -> Self {
-        Self { blocks, pages: 1, threads, shared_bytes: 0 }
+        Self { grid: [blocks, 1, 1], threads, shared_bytes: 0 }
     }
 }
 
@@ -70,8 +73,10 @@ pub(super) struct Plan {
     pub counters: Counters,
     /// The word of shared memory to which the guide is copied, or 0.
     pub staged_at: usize,
-    /// One team's words, if `packed` parks them for `merge_parked`; else 0.
-    pub parked_words: usize,
+    /// Whether `packed` leaves its counters for `merge_parked`.
+    pub parks: bool,
+    /// Where `sliced` adds other slices' samples: to one counter if the hardware merges equal adds, else to one in each bank.
+    pub spare_counters: usize,
 }
 
 /// How a block lays its counters out in shared memory.
@@ -79,7 +84,7 @@ pub(super) struct Plan {
 pub(super) struct Counters {
     pub slices: usize,
     pub slice_slots: usize,
-    pub bits: usize,
+
     words: usize,
     threads: usize,
 }
@@ -103,27 +108,28 @@ impl Plan {
         };
         // Launches of equal size.
         let lanes = load.lanes.div_ceil(load.lanes.div_ceil(most_lanes));
-        let counters = Counters::new(strategy, lanes * load.slots, room).expect("fewer slots always fit");
+        let mut counters = Counters::new(strategy, lanes * load.slots, room).expect("fewer slots always fit");
+        if strategy == Strategy::Sliced {
+            // More slices read more, but leave fewer teams' counters to merge.
+            let balanced = (4 * load.slots * card.limits.multiprocessors / (load.pixels * load.layers)).isqrt();
+            counters = Counters::sliced(lanes * load.slots, counters.slices.max(balanced.min(8)));
+        }
         let teams = teams_for(load, counters.slices, counters.threads, card);
-        let guide_at = counters.words.next_multiple_of(4).max(4);
+        let words = counters.words.next_multiple_of(4);
+        let guide_at = words.max(4);
         let stages = load.guide_words > 0
             && guide_at + load.guide_words <= room
             && load.vectors >= teams * load.guide_words / 16;
-        let words = if stages { guide_at + load.guide_words } else { counters.words.next_multiple_of(4) };
-        let parks = strategy == Strategy::Packed && load.pages == 1 && teams >= 8;
+        let shared_bytes = 4 * if stages { guide_at + load.guide_words } else { words };
         Ok(Self {
             strategy,
             lanes,
-            shape: Shape {
-                blocks: teams * counters.slices,
-                pages: load.pages,
-                threads: counters.threads,
-                shared_bytes: 4 * words,
-            },
+            shape: Shape { grid: [counters.slices, teams, load.layers], threads: counters.threads, shared_bytes },
             teams,
             counters,
             staged_at: if stages { guide_at } else { 0 },
-            parked_words: if parks { counters.slices * (counters.words - CACHE_WORDS) } else { 0 },
+            spare_counters: if card.capability >= (8, 0) { 1 } else { BANKS },
+            parks: strategy == Strategy::Packed && load.layers == 1 && teams >= 8,
         })
     }
 }
@@ -132,27 +138,34 @@ impl Plan {
 fn choose(load: Load, card: &Card) -> Strategy {
     let (room, slots) = (card.limits.shared_bytes / 4, load.lanes * load.slots);
     let per_block = load.pixels * load.lanes / teams_for(load, 1, MOST_THREADS, card);
+    let all_slices = slots.div_ceil(room - BANKS);
+    let slices = |strategy| Counters::new(strategy, load.slots, room).map(|counters| counters.slices);
     match () {
-        () if BANKS * slots + load.guide_words <= room && per_block >= 8 * BANKS * slots => Strategy::Banked,
+        () if BANKS * slots + load.guide_words <= room && per_block >= BANKS * slots => Strategy::Banked,
         () if slots <= room => Strategy::Shared,
         () if load.pixels * 8 < load.slots => Strategy::Cached,
-        () if Counters::new(Strategy::Packed, load.slots, room).is_some_and(|counters| counters.slices <= 8) => {
-            Strategy::Packed
-        }
+        () if (2..=8).contains(&all_slices) && per_block * (all_slices - 1) < MOST_REREAD => Strategy::Sliced,
+        () if slices(Strategy::Packed).is_some() => Strategy::Packed,
+        () if slices(Strategy::Sliced).is_some_and(|slices| slices <= 8) => Strategy::Sliced,
         () => Strategy::Cached,
     }
 }
 
-/// One block for each multiprocessor, or fewer where clearing and merging would outweigh a block's share.
+/// One block for each multiprocessor, or fewer where there is not a load for each thread.
 fn teams_for(load: Load, slices: usize, threads: usize, card: &Card) -> usize {
-    let side_by_side = card.limits.multiprocessors / (slices * load.pages);
+    let side_by_side = (card.limits.multiprocessors / (slices * load.layers)).min(MOST_TEAMS);
     side_by_side.min(load.vectors.div_ceil(threads)).max(load.group_vectors.div_ceil(threads))
 }
 
 impl Counters {
+    fn sliced(slots: usize, slices: usize) -> Self {
+        let slice_slots = slots.div_ceil(slices);
+        Self { slices, slice_slots, words: slice_slots + BANKS, threads: MOST_THREADS }
+    }
+
     /// `None` if `strategy` cannot keep `slots` in `room` words.
     fn new(strategy: Strategy, slots: usize, room: usize) -> Option<Self> {
-        let plain = Self { slices: 1, slice_slots: slots, bits: 32, words: slots, threads: MOST_THREADS };
+        let plain = Self { slices: 1, slice_slots: slots, words: slots, threads: MOST_THREADS };
         let counters = match strategy {
             Strategy::Global => Self { words: 0, ..plain },
             Strategy::Cached => Self { words: CACHE_WORDS, ..plain },
@@ -161,16 +174,10 @@ impl Counters {
                 let threads = (room / slots.div_ceil(4) / 32 * 32).clamp(64, MOST_THREADS);
                 Self { words: slots.div_ceil(4) * threads, threads, ..plain }
             }
-            Strategy::Sliced => {
-                let slices = slots.div_ceil(room);
-                Self { slices, slice_slots: slots.div_ceil(slices), words: slots.div_ceil(slices), ..plain }
-            }
+            Strategy::Sliced => Self::sliced(slots, slots.div_ceil(room - BANKS)),
             Strategy::Packed => {
-                let free = (room - CACHE_WORDS) / PARKED_WORDS_PER_BLOCK * PARKED_WORDS_PER_BLOCK;
-                let bits = if slots <= 2 * free { 16 } else { 8 };
-                let slices = (slots * bits / 32).div_ceil(free).max(1);
-                let words = slots.div_ceil(slices * 32 / bits).next_multiple_of(PARKED_WORDS_PER_BLOCK);
-                Self { slices, slice_slots: words * 32 / bits, bits, words: CACHE_WORDS + words, ..plain }
+                let slice_slots = slots.next_multiple_of(PARKED_SLOTS_PER_BLOCK);
+                Self { slice_slots, words: CACHE_WORDS + slice_slots / 4, ..plain }
             }
             _ => plain,
         };
@@ -201,7 +208,7 @@ mod tests {
                     pixels,
                     vectors: size(28),
                     group_vectors,
-                    pages: size(8),
+                    layers: size(8),
                     guide_words: 4 * size(14),
                 };
                 let plan = Plan::new(strategy, load, &card);

@@ -90,7 +90,13 @@ impl Gpu {
             lanes.iter().zip(&served).filter(move |(_, served)| **served == on_gpu).map(|(lane, _)| lane)
         };
         let (on_gpu, on_cpu): (Vec<_>, Vec<_>) = (picked(true).collect(), picked(false).cloned().collect());
-        let mut pass = Pass::new(Tally { is_timed, ..Tally::new(Work::Count(strategy), filter, &on_gpu, 1) }, &on_gpu);
+        let mut pass = Pass::new(
+            Tally {
+                is_timed,
+                ..Tally::new(Work::Count(strategy), filter, &on_gpu, input.source.info().channels.len(), 1)
+            },
+            &on_gpu,
+        );
         self.sweep(&mut pass, input)?;
 
         let mut from_cpu = Vec::new().into_iter();
@@ -133,7 +139,7 @@ impl Gpu {
         let view = View::from_bytes(bytemuck::cast_slice(&words), sample_type, pixels, 1, channels, layout)?;
 
         let lanes: Vec<_> = lanes.iter().collect();
-        let mut pass = Pass::new(Tally::new(Work::Count(strategy), filter, &lanes, pages.len()), &lanes);
+        let mut pass = Pass::new(Tally::new(Work::Count(strategy), filter, &lanes, channels, pages.len()), &lanes);
         self.count_passing(&mut pass, geometry, view)?;
         pass.drain(&mut *self.counter)?;
         let mut sums = pass.sums.into_iter();
@@ -161,7 +167,8 @@ impl Gpu {
             return cpu::extents(input.source, filter, windows);
         }
         let lanes: Vec<_> = lanes.iter().collect();
-        let mut pass = Pass::new(Tally::new(Work::Extent, filter, &lanes, 1), &lanes);
+        let mut pass =
+            Pass::new(Tally::new(Work::Extent, filter, &lanes, input.source.info().channels.len(), 1), &lanes);
         self.sweep(&mut pass, input)?;
         let extent = |words: &Vec<u64>| {
             Some(!(words[0] | words[1] << 32)..=words[2] | words[3] << 32).filter(|keys| !keys.is_empty())

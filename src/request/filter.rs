@@ -65,6 +65,11 @@ impl KeySpan {
         sample_type.keys_equal_to(value).map(|keys| Self { first: *keys.start(), extra: keys.end() - keys.start() })
     }
 
+    /// The bits of the samples in a span that is not NaN's, and which of them matter: a zero's sign does not.
+    pub fn as_bits(self, sample_type: SampleType) -> [u64; 2] {
+        [sample_type.bits_of_key(self.first), sample_type.max_key() >> self.extra.min(1)]
+    }
+
     #[inline(always)]
     pub fn holds(self, key: u64, sample_type: SampleType) -> bool {
         key.wrapping_sub(self.first) & sample_type.max_key() <= self.extra

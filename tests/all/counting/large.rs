@@ -19,8 +19,8 @@ pub fn small_counters_overflow_into_the_totals(rig: &mut Rig) {
             let (spec, top) =
                 (Spec::new(sample_type, 1001, 900 / chosen.len(), chosen.len()), (1 << sample_type.bits()) - 1);
             let mut random = fastrand::Rng::with_seed(1);
-            // Values 32 apart share a word of packed counters, so their carries meet.
-            for picture in [spec.with(|_| Number::Int(top)), spec.with(|_| Number::Int(32 * random.i128(0..4)))] {
+            // Values 8 apart share a word of packed counters, so their carries meet.
+            for picture in [spec.with(|_| Number::Int(top)), spec.with(|_| Number::Int(8 * random.i128(0..4)))] {
                 rig.check(&picture, &even(chosen, (0.into(), Number::Int(top)), top as usize + 1));
             }
         }

@@ -68,7 +68,7 @@ pub fn every_strategy_serves_a_photo_like_image(rig: &mut Rig) {
     if rig.engine.backend() == Backend::Cuda {
         let picture = Spec::new(SampleType::U16, 1001, 503, 3).filled(Content::Uniform, 1);
         let served = rig.check(&picture, &even(&POSITIONS[..3], (0.into(), 65_535.into()), 65_536));
-        assert!(served.contains(&Strategy::Sliced) && served.contains(&Strategy::Packed));
+        assert!(served.contains(&Strategy::Sliced));
     }
 }
 
