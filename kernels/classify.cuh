@@ -3,7 +3,7 @@
 #pragma once
 #include "common.cuh"
 
-// Mirrors `Table` in src/cuda/job.rs. The slots are: below, one for each run, above, NaN.
+// Mirrors `KernelTable` in src/gpu/table.rs. The slots are: below, one for each run, above, NaN.
 struct Table {
   u32 slots, runs;
   u32 multiplier, guide_shift;

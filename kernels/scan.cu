@@ -2,7 +2,7 @@
 // those sums (with these same kernels), then scan each tile from the sum of all before it.
 #include "common.cuh"
 
-// Mirrored in src/cuda/scan.rs.
+// Mirrored in src/cuda/scan.rs and src/gpu/scan.rs.
 constexpr int THREADS = 256, PER_THREAD = 8, TILE = THREADS * PER_THREAD;
 
 // Mirrors `ScanJob` in src/cuda/job.rs.

@@ -37,6 +37,7 @@ mod scan;
 pub mod stats;
 mod strategy;
 pub mod survey;
+#[cfg_attr(not(feature = "wgpu"), path = "wgpu/absent.rs")]
 mod wgpu;
 
 pub use device::Device;

@@ -53,7 +53,7 @@ impl Strategy {
         match self {
             Self::Auto => true,
             Self::Reference | Self::Striped | Self::Vector => backend == Backend::Cpu,
-            Self::Global | Self::Shared => backend != Backend::Cpu,
+            Self::Global | Self::Cached | Self::Shared | Self::Banked | Self::Sliced => backend != Backend::Cpu,
             _ => backend == Backend::Cuda,
         }
     }

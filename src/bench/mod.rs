@@ -52,6 +52,9 @@ pub struct Entry {
     pub slowest_us: f64,
     /// The timed runs, which follow one that warms up.
     pub runs: usize,
+    /// The channels that this GPU cannot count exactly. The CPU's time for them is part of `count_us`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_to_cpu: Vec<String>,
 }
 
 impl Entry {
@@ -104,6 +107,7 @@ impl Race {
             fastest_us: counts[0],
             slowest_us: counts[runs.len() - 1],
             runs: runs.len(),
+            left_to_cpu: job.left_to_cpu,
         })
     }
 }

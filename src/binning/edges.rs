@@ -113,6 +113,14 @@ impl Edges {
         Some(low)
     }
 
+    /// For integer bins that are all as wide as the first, or end early: the first edge, that width and the
+    /// last edge. The edges are given as keys, and may lie outside the type's.
+    pub(crate) fn steps(&self, sample_type: SampleType) -> Option<[i128; 3]> {
+        let Spacing::Stepped { low, width, end, .. } = self.spacing else { return None };
+        let lowest = *sample_type.range_of_bits(64).start();
+        Some([low - lowest, width, end - lowest])
+    }
+
     /// The lowest key that lies past `index` bins. It may be one more than the type's largest key.
     #[inline]
     pub(crate) fn key_bound(&self, index: usize, sample_type: SampleType) -> u128 {

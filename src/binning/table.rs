@@ -75,6 +75,12 @@ impl EdgeTable {
         self.starts.len() + 3
     }
 
+    /// For a table that was made for `edges`: whether no bin was too narrow to hold a key.
+    pub fn has_a_run_for_each_bin(&self, edges: &Edges) -> bool {
+        let bound = |index| edges.key_bound(index, self.sample_type);
+        self.starts.len() == edges.bins() && bound(0) < bound(1)
+    }
+
     /// The definition of a key's slot, which every faster way must equal.
     pub fn slot_of(&self, key: u64) -> usize {
         if self.sample_type.is_nan_key(key) {
@@ -124,7 +130,13 @@ impl Table {
         };
         match self {
             Self::Values(sample_type) => {
-                (0..=sample_type.max_key()).for_each(|key| visit(key, counts[sample_type.bits_of_key(key) as usize]));
+                // Most images leave long stretches empty. A stretch's keys have neighbouring slots.
+                for first in (0..sample_type.max_key()).step_by(64) {
+                    let stretch = &counts[self.slot_of(first) / 64 * 64..][..64];
+                    if stretch.iter().fold(0, |any, count| any | count) != 0 {
+                        (first..first + 64).for_each(|key| visit(key, stretch[self.slot_of(key) % 64]));
+                    }
+                }
             }
             Self::Edges(table) => {
                 let runs = table.starts.len();

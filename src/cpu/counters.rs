@@ -125,14 +125,31 @@ impl SlotCounter {
         }
     }
 
-    pub fn add_to(self, totals: &mut [u64]) {
-        for (totals, low) in totals.chunks_mut(256).zip(self.low.chunks(256)) {
-            if low.iter().fold(0, |any, count| any | count) != 0 {
-                add_counts(totals, low);
-            }
+    /// Adds all of `counters` to `totals`, whose untouched stretches stay unwritten.
+    pub fn add_all(counters: &[Self], totals: &mut [u64]) {
+        const STRETCH: usize = 1024;
+        Isa::widest().run(
+            #[inline(always)]
+            || {
+                // So many bytes add up within 16 bits, which moves a quarter as much memory.
+                for counters in counters.chunks(257) {
+                    for (index, totals) in totals.chunks_mut(STRETCH).enumerate() {
+                        let mut sums = [0u16; STRETCH];
+                        for counter in counters {
+                            let low = &counter.low[index * STRETCH..];
+                            sums.iter_mut().zip(low).for_each(|(sum, &count)| *sum += u16::from(count));
+                        }
+                        if sums.iter().fold(0, |any, sum| any | sum) != 0 {
+                            add_counts(totals, &sums);
+                        }
+                    }
+                }
+            },
+        );
+        for counter in counters {
+            counter.wraps.iter().for_each(|&slot| totals[slot as usize] += 256);
+            totals.iter_mut().zip(&counter.wrap_counts).for_each(|(total, wraps)| *total += 256 * wraps);
         }
-        self.wraps.iter().for_each(|&slot| totals[slot as usize] += 256);
-        totals.iter_mut().zip(self.wrap_counts).for_each(|(total, wraps)| *total += 256 * wraps);
     }
 }
 

@@ -79,28 +79,28 @@ fn runs_of<'a>(
 
 /// Adds all workers' counts of one lane to the totals of its table's slots.
 pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounter<'a>>, totals: &mut [u64]) {
-    let mut by_value = Vec::new();
+    let (mut by_value, mut by_run, mut all_outside) = (Vec::new(), Vec::new(), [0; 3]);
     for counter in counters {
-        match (counter, table) {
-            (LaneCounter::ByteValues(counter), _) => add_counts(totals, &counter.finish()),
-            (LaneCounter::WordValues(counter), Table::Values(_)) => counter.add_to(totals),
-            (LaneCounter::WordValues(counter), Table::Edges(_)) => {
-                by_value.resize(1 << 16, 0);
-                counter.add_to(&mut by_value);
-            }
-            (LaneCounter::FewRuns(_, table, outside, counter), _) => {
+        match counter {
+            LaneCounter::ByteValues(counter) => add_counts(totals, &counter.finish()),
+            LaneCounter::WordValues(counter) => by_value.push(counter),
+            LaneCounter::FewRuns(_, table, outside, counter) => {
                 add_counts(&mut totals[1..=table.starts.len()], &counter.finish());
-                move_outside(outside, totals);
+                add_counts(&mut all_outside, &outside);
             }
-            (LaneCounter::ManyRuns(_, table, outside, counter), _) => {
-                counter.add_to(&mut totals[1..=table.starts.len()]);
-                move_outside(outside, totals);
+            LaneCounter::ManyRuns(_, _, outside, counter) => {
+                by_run.push(counter);
+                add_counts(&mut all_outside, &outside);
             }
         }
     }
-    if let (Table::Edges(table), false) = (table, by_value.is_empty()) {
-        let mut slot = 0;
-        Table::Values(table.sample_type).for_each_counted(&by_value, |key, count| {
+    let Table::Edges(table) = table else { return SlotCounter::add_all(&by_value, totals) };
+    SlotCounter::add_all(&by_run, &mut totals[1..=table.starts.len()]);
+    move_outside(all_outside, totals);
+    if !by_value.is_empty() {
+        let (mut values, mut slot) = (vec![0; 1 << 16], 0);
+        SlotCounter::add_all(&by_value, &mut values);
+        Table::Values(table.sample_type).for_each_counted(&values, |key, count| {
             slot += table.starts[slot..].iter().take_while(|&&start| start <= key).count();
             let is_inside = (table.starts[0]..=table.last).contains(&key);
             totals[if is_inside { slot } else { table.slot_of(key) }] += count;

@@ -1,7 +1,5 @@
 //! The launches that count one piece: first which pixels to keep and any derived channel, then the lanes.
 
-use std::sync::{Arc, Weak};
-
 use bytemuck::Zeroable;
 
 use super::Cuda;
@@ -9,9 +7,8 @@ use super::driver::Scratch;
 use super::job::{self, Job, PixelJob, Samples, Walk, by_width};
 use super::kernels::Module;
 use super::plan::{Load, MOST_THREADS, PARKED_SLOTS_PER_BLOCK, Plan, Shape};
-use super::totals::Totals;
-use crate::gpu::{Geometry, Group, Tally, Work};
-use crate::image::{Mask, Rect};
+use crate::gpu::{Geometry, Group, HeldMask, KernelTable, Tally, Totals, Work, span};
+use crate::image::Rect;
 use crate::request::{Derived, Filter, KeySpan, Signal};
 use crate::{Result, Strategy};
 
@@ -21,12 +18,12 @@ const PIXEL_THREADS: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Workspace {
-    pub totals: Totals,
+    pub totals: Totals<Scratch>,
     /// For each group of the tally.
-    tables: Vec<job::Table>,
+    tables: Vec<KernelTable>,
     table_arrays: Scratch,
     mask: Scratch,
-    mask_holds: Option<(Weak<Mask>, Geometry)>,
+    held_mask: HeldMask,
     opaque: Scratch,
     with_data: Scratch,
     derived: Scratch,
@@ -57,7 +54,7 @@ impl Cuda {
     pub(super) fn ready_workspace(&mut self, tally: &Tally<'_>) -> Result<()> {
         let (workspace, mut words) = (&mut self.workspace, Vec::new());
         workspace.totals.begin(&self.driver, tally.slots())?;
-        let tables: Vec<_> = tally.groups.iter().map(|group| job::Table::new(group.table(), &mut words)).collect();
+        let tables: Vec<_> = tally.groups.iter().map(|group| KernelTable::new(group.table(), &mut words)).collect();
         let address = workspace.table_arrays.room(&self.driver, 4 * words.len())?;
         workspace.tables = tables.into_iter().map(|table| table.placed_at(address)).collect();
         self.staging.upload(&self.driver, address, &words)
@@ -65,15 +62,11 @@ impl Cuda {
 
     /// The address of the mask's bits for a piece, or 0. The latest stay on the device.
     pub(super) fn mask_bits(&mut self, filter: &Filter, geometry: Geometry) -> Result<u64> {
-        let (Some(mask), workspace) = (&filter.mask, &mut self.workspace) else { return Ok(0) };
-        if !workspace.mask_holds.as_ref().is_some_and(|held| held.0.as_ptr() == Arc::as_ptr(mask) && held.1 == geometry)
-        {
-            workspace.mask_holds = None;
-            let words = geometry.mask_words(mask);
-            self.staging.upload(&self.driver, workspace.mask.room(&self.driver, 8 * words.len())?, &words)?;
-            workspace.mask_holds = Some((Arc::downgrade(mask), geometry));
-        }
-        Ok(workspace.mask.address())
+        let Workspace { mask, held_mask, .. } = &mut self.workspace;
+        held_mask.update(filter, geometry, |words| {
+            self.staging.upload(&self.driver, mask.room(&self.driver, 8 * words.len())?, words)
+        })?;
+        Ok(if filter.mask.is_some() { mask.address() } else { 0 })
     }
 
     pub(super) fn count_piece(&mut self, tally: &Tally<'_>, piece: Samples, area: Rect) -> Result<Strategy> {
@@ -88,7 +81,7 @@ impl Cuda {
         {
             let job = PixelJob {
                 sources: [0, 0, 0, piece.channel_address(alpha)],
-                transparent: job::span(transparent),
+                transparent: span(transparent),
                 ..piece.pixel_job(area)
             };
             samples = Samples { keep: self.find_kept(job, geometry, |workspace| &mut workspace.opaque)?, ..piece };
@@ -143,7 +136,7 @@ impl Cuda {
             (samples.geometry.sample_type, rgb.map(|channel| samples.channel_address(channel)));
         let job = PixelJob {
             sources: [red, green, blue, 0],
-            nodata: job::span(samples.nodata),
+            nodata: span(samples.nodata),
             derived: derived as u32,
             ..samples.pixel_job(area)
         };
@@ -201,7 +194,7 @@ impl Cuda {
         let job = Job {
             walk: Walk::new(samples, area, &channels[..plan.lanes]).shared_among(plan.teams * plan.shape.threads),
             table: lanes.table.staged_at(plan.staged_at),
-            totals: totals.address() + 4 * lanes.offset as u64,
+            totals: totals.current().address() + 4 * lanes.offset as u64,
             parked: if plan.parks { parked.room(&self.driver, plan.teams * slice_slots)? } else { 0 },
             slots: (plan.lanes * table.slots()) as u32,
             layer_slots: lanes.layer_slots as u32,
@@ -212,9 +205,9 @@ impl Cuda {
         };
         let walker = if job.walk.is_plain() { "_plain" } else { "_ragged" };
         let kernel = self.kernels.get(&self.driver, module, &[entry, walker].concat())?;
-        totals.clearing_stale(|stale, stale_vectors| {
-            self.driver.launch(kernel, plan.shape, &Job { stale, stale_vectors, ..job })
-        })?;
+        let (stale, stale_vectors) = (totals.stale().address(), (totals.take_stale_bytes() / 16) as u32);
+        let launched = self.driver.launch(kernel, plan.shape, &Job { stale, stale_vectors, ..job });
+        launched.inspect_err(|_| totals.distrust_stale())?;
         if plan.parks {
             let kernel = self.kernels.get(&self.driver, module, "merge_parked")?;
             self.driver.launch(kernel, Shape::plain(slice_slots / PARKED_SLOTS_PER_BLOCK, MOST_THREADS), &job)?;
@@ -231,7 +224,7 @@ impl Cuda {
 struct Lanes<'a> {
     work: Work,
     group: &'a Group<'a>,
-    table: job::Table,
+    table: KernelTable,
     offset: usize,
     layer_slots: usize,
 }

@@ -8,6 +8,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUevent_flags, 
 use cudarc::driver::{CudaContext, CudaEvent, CudaFunction, CudaStream, DriverError, PinnedHostSlice, result};
 
 use super::plan::{Card, Shape};
+use crate::gpu::{Store, fault};
 use crate::{Error, GpuLimits, Result};
 
 /// The kernels are PTX 8.0, which came with CUDA 12.0 and driver 525.
@@ -89,6 +90,9 @@ impl Driver {
 
     /// The stream, once this thread may use it.
     fn bound(&self) -> Result<sys::CUstream> {
+        if fault::strikes(fault::Kind::Loss) {
+            return Err(DriverError(CUresult::CUDA_ERROR_LAUNCH_FAILED).into());
+        }
         self.context().bind_to_thread()?;
         Ok(self.stream.cu_stream())
     }
@@ -96,6 +100,9 @@ impl Driver {
     /// `None` if the device has no room.
     pub fn allocate(&self, bytes: usize) -> Result<Option<Buffer>> {
         self.bound()?;
+        if fault::strikes(fault::Kind::NoMemory) {
+            return Ok(None);
+        }
         // SAFETY: the host never reads the uninitialised memory as anything but plain numbers.
         match unsafe { result::malloc_sync(bytes.max(1)) } {
             Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Ok(None),
@@ -173,10 +180,6 @@ impl Drop for Buffer {
 pub(super) struct Scratch(Option<Buffer>);
 
 impl Scratch {
-    pub fn bytes(&self) -> usize {
-        self.0.as_ref().map_or(0, |buffer| buffer.bytes)
-    }
-
     /// 0 until there is room for something.
     pub fn address(&self) -> u64 {
         self.0.as_ref().map_or(0, Buffer::address)
@@ -190,6 +193,22 @@ impl Scratch {
             self.0 = Some(buffer.ok_or(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY))?);
         }
         Ok(self.address())
+    }
+}
+
+impl Store for Scratch {
+    type Device = Driver;
+
+    fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |buffer| buffer.bytes)
+    }
+
+    fn grow(&mut self, driver: &Driver, bytes: usize) -> Result<()> {
+        self.room(driver, bytes).map(drop)
+    }
+
+    fn zero(&self, driver: &Driver, bytes: usize) -> Result<()> {
+        driver.zero(self.address(), bytes)
     }
 }
 

@@ -7,7 +7,6 @@ mod kernels;
 mod plan;
 mod scan;
 mod staging;
-mod totals;
 
 use counting::Workspace;
 use driver::{Buffer, Driver, Scratch};
@@ -116,7 +115,10 @@ impl Counter for Cuda {
     }
 
     fn fill(&mut self, memory: &Memory, view: View<'_>) -> Result<()> {
-        let pack = |offset, out: &mut [u8]| crate::gpu::copy_packed(view, offset, out);
+        let pack = |offset, out: &mut [u8]| {
+            crate::gpu::packed_runs(view, offset, out.len())
+                .for_each(|(at, run)| out[at..][..run.len()].copy_from_slice(run));
+        };
         self.staging.upload_with(&self.driver, address_of(memory)?, crate::gpu::packed_bytes(view), pack)
     }
 
@@ -138,7 +140,7 @@ impl Counter for Cuda {
     }
 
     fn drain(&mut self, tally: &Tally<'_>, consume: &mut dyn FnMut(&[u32])) -> Result<()> {
-        self.staging.download(&self.driver, self.workspace.totals.address(), tally.slots(), consume)
+        self.staging.download(&self.driver, self.workspace.totals.current().address(), tally.slots(), consume)
     }
 
     fn scan_start(&mut self, values: &[u64], total: u64) -> Result<Vec<u64>> {

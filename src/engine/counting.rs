@@ -68,9 +68,9 @@ impl TableMaker {
 }
 
 pub(super) fn fold(channel: &Channel, edges: &Edges, table: &Table, slots: &[u64], pixels: u64) -> Histogram {
-    let mut folder = Folder::new(&channel.name, edges, channel.value_type, pixels);
-    table.for_each_counted(slots, |key, count| folder.add(key, count));
-    folder.finish()
+    let mut folder = Folder::new(&channel.name, edges, channel.value_type);
+    folder.add_slots(table, slots);
+    folder.finish(pixels)
 }
 
 pub(super) fn settle_outside(mut histogram: Histogram, request: &Request) -> Histogram {

@@ -3,6 +3,8 @@
 mod counting;
 mod describing;
 mod device;
+#[cfg(test)]
+mod fault_tests;
 mod gpu;
 mod joint;
 mod moving;

@@ -23,6 +23,8 @@ pub(crate) struct Prepared {
     filter: Filter,
     lanes: Vec<Lane>,
     strategy: Strategy,
+    /// The names of the channels that the GPU cannot count exactly.
+    pub left_to_cpu: Vec<String>,
 }
 
 impl Prepared {
@@ -80,7 +82,12 @@ impl Engine {
             Some(gpu) => lanes.iter().try_for_each(|lane| gpu.counter.check(&lane.table, strategy))?,
             None => drop(cpu::resolve(strategy)?),
         }
-        Ok(Prepared { image: image.clone(), request: request.clone(), channels, edges, filter, lanes, strategy })
+        let is_unserved =
+            |lane| self.gpu.as_ref().is_some_and(|gpu| !gpu.counter.serves(lane, image.info().sample_type));
+        let unserved = channels.iter().zip(&lanes).filter(|(_, lane)| is_unserved(lane));
+        let left_to_cpu = unserved.map(|(channel, _)| channel.name.clone()).collect();
+        let (image, request) = (image.clone(), request.clone());
+        Ok(Prepared { image, request, channels, edges, filter, lanes, strategy, left_to_cpu })
     }
 
     /// Counts once, a GPU from a cold cache. It gives the slots, the strategy that ran, and the times.

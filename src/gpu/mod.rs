@@ -3,13 +3,20 @@
 //! An image goes to the device as packed [`Piece`]s. A back end counts one piece at a time into 32-bit
 //! counters, laid out by a [`Tally`], and the engine drains those before they can overflow.
 
+pub(crate) mod fault;
 mod piece;
+mod scan;
+mod table;
 mod tally;
+mod totals;
 
 use std::any::Any;
 
-pub(crate) use piece::{Geometry, Piece, copy_packed, packed_bytes};
+pub(crate) use piece::{Geometry, HeldMask, Piece, packed_bytes, packed_runs};
+pub(crate) use scan::ScanLevel;
+pub(crate) use table::{KernelTable, span};
 pub(crate) use tally::{Group, Tally, Work};
+pub(crate) use totals::{Store, Totals};
 
 use crate::binning::{Lane, Table};
 use crate::image::{Rect, SampleType, View};

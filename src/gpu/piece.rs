@@ -1,7 +1,11 @@
 //! A part of an image as it lies on a GPU: rows with no gaps, and each plane or page padded at its end.
 
+use std::sync::{Arc, Weak};
+
 use super::Memory;
+use crate::Result;
 use crate::image::{Mask, Rect, SampleType, View};
+use crate::request::Filter;
 
 /// A plane is a whole number of these, so that kernels load whole vectors and whole words of a mask.
 const PLANE_UNIT_PIXELS: usize = 128;
@@ -54,7 +58,7 @@ impl Geometry {
     }
 
     /// A bit of `mask` for each pixel, in the order of the piece's planes or pages.
-    pub fn mask_words(&self, mask: &Mask) -> Vec<u64> {
+    fn mask_words(&self, mask: &Mask) -> Vec<u64> {
         let mut words = vec![0; self.plane_pixels() / 64 + 1];
         mask.copy_bits(self.area, &mut words);
         words.pop();
@@ -74,22 +78,48 @@ pub(crate) fn packed_bytes(view: View<'_>) -> usize {
     Geometry::of(view, Rect::new(0, 0, view.width(), view.height())).bytes()
 }
 
-/// Fills `out` with the bytes of `view`'s packed form from `offset` on. Padding is left as it is.
-pub(crate) fn copy_packed(view: View<'_>, mut offset: usize, mut out: &mut [u8]) {
+/// The samples in `length` bytes of `view`'s packed form from `offset` on, as runs, each with its place in
+/// those bytes. Padding is passed over.
+pub(crate) fn packed_runs(view: View<'_>, offset: usize, length: usize) -> impl Iterator<Item = (usize, &[u8])> {
     let (size, planes) = (view.sample_type().bytes(), view.channels() / view.pixel_stride());
     let (row_samples, plane_bytes) = (view.width() * view.pixel_stride(), packed_bytes(view) / planes);
     let (runs, run_bytes) = match view.height() == 1 || view.row_stride() == row_samples {
         true => (1, row_samples * view.height() * size),
         false => (view.height(), row_samples * size),
     };
-    while !out.is_empty() {
-        let (plane, in_plane) = (offset / plane_bytes, offset % plane_bytes);
-        let (run, in_run) = (in_plane / run_bytes, in_plane % run_bytes);
-        let length = out.len().min(if run < runs { run_bytes - in_run } else { plane_bytes - in_plane });
-        if run < runs {
-            out[..length].copy_from_slice(&view.bytes()[view.index(0, run, plane) * size + in_run..][..length]);
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        while done < length {
+            let (plane, in_plane) = ((offset + done) / plane_bytes, (offset + done) % plane_bytes);
+            let (at, run, in_run) = (done, in_plane / run_bytes, in_plane % run_bytes);
+            done = length.min(done + if run < runs { run_bytes - in_run } else { plane_bytes - in_plane });
+            if run < runs {
+                return Some((at, &view.bytes()[view.index(0, run, plane) * size + in_run..][..done - at]));
+            }
         }
-        (offset, out) = (offset + length, &mut out[length..]);
+        None
+    })
+}
+
+/// Which mask's bits are on the device, and for which piece.
+#[derive(Default)]
+pub(crate) struct HeldMask(Option<(Weak<Mask>, Geometry)>);
+
+impl HeldMask {
+    /// Has `upload` send the bits of `filter`'s mask, unless there is none or they are there already.
+    pub fn update(
+        &mut self,
+        filter: &Filter,
+        geometry: Geometry,
+        upload: impl FnOnce(&[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(mask) = &filter.mask else { return Ok(()) };
+        if !self.0.as_ref().is_some_and(|held| held.0.as_ptr() == Arc::as_ptr(mask) && held.1 == geometry) {
+            self.0 = None;
+            upload(&geometry.mask_words(mask))?;
+            self.0 = Some((Arc::downgrade(mask), geometry));
+        }
+        Ok(())
     }
 }
 
@@ -111,8 +141,9 @@ mod tests {
             let view = View::new(&samples, 13, 11, 3, layout).unwrap();
             let geometry = Geometry::of(view, Rect::new(0, 0, 13, 11));
             let mut packed = vec![0u16; geometry.bytes() / 2];
-            for (index, out) in bytemuck::cast_slice_mut(&mut packed).chunks_mut(block).enumerate() {
-                copy_packed(view, index * block, out);
+            for (index, out) in bytemuck::cast_slice_mut::<_, u8>(&mut packed).chunks_mut(block).enumerate() {
+                packed_runs(view, index * block, out.len())
+                    .for_each(|(at, run)| out[at..][..run.len()].copy_from_slice(run));
             }
             for (pixel, channel) in (0..13 * 11).flat_map(|pixel| (0..3).map(move |channel| (pixel, channel))) {
                 let found = packed[geometry.first_sample(channel) + pixel * geometry.pixel_stride];

@@ -1,13 +1,15 @@
 //! Counts as plain data. Threads, chunks, pages and files all merge by adding them.
 
+mod folder;
 mod values;
 
+pub(crate) use folder::Folder;
 pub(crate) use values::ValueCounts;
 
 use crate::Result;
 use crate::binning::Edges;
 use crate::error::refuse;
-use crate::image::{Number, SampleType};
+use crate::image::Number;
 
 /// One channel's bins, and the tally of every pixel that is in none of them.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -92,48 +94,7 @@ impl Histogram {
     }
 }
 
-/// Makes a histogram from counted keys, which must come in ascending order.
-pub(crate) struct Folder {
-    histogram: Histogram,
-    sample_type: SampleType,
-    /// How many edges the latest key has passed, and the key at which the next is passed.
-    passed: usize,
-    next_bound: u128,
-}
-
-impl Folder {
-    /// All `pixels` start as excluded, and each that is added stops being so.
-    pub fn new(name: &str, edges: &Edges, sample_type: SampleType, pixels: u64) -> Self {
-        let counts = vec![0; edges.bins()];
-        let histogram =
-            Histogram { name: name.into(), edges: edges.clone(), counts, below: 0, above: 0, nan: 0, excluded: pixels };
-        Self { histogram, sample_type, passed: 0, next_bound: edges.key_bound(0, sample_type) }
-    }
-
-    #[inline]
-    pub fn add(&mut self, key: u64, count: u64) {
-        let Histogram { edges, counts, below, above, nan, excluded, .. } = &mut self.histogram;
-        *excluded = excluded.saturating_sub(count);
-        if self.sample_type.is_nan_key(key) {
-            *nan += count;
-            return;
-        }
-        while u128::from(key) >= self.next_bound {
-            self.passed += 1;
-            self.next_bound =
-                if self.passed > counts.len() { u128::MAX } else { edges.key_bound(self.passed, self.sample_type) };
-        }
-        match self.passed.checked_sub(1) {
-            None => *below += count,
-            Some(bin) => *counts.get_mut(bin).unwrap_or(above) += count,
-        }
-    }
-
-    pub fn finish(self) -> Histogram {
-        self.histogram
-    }
-}
-
+#[inline(always)]
 pub(crate) fn add_counts<T: Copy + Into<u64>>(totals: &mut [u64], counts: &[T]) {
     totals.iter_mut().zip(counts).for_each(|(total, &count)| *total += count.into());
 }

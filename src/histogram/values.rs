@@ -38,8 +38,8 @@ impl ValueCounts {
     }
 
     pub fn histogram(&self, name: &str, edges: &Edges, pixels: u64) -> Histogram {
-        let mut folder = Folder::new(name, edges, self.sample_type, pixels);
-        self.iter().for_each(|(key, count)| folder.add(key, count));
-        folder.finish()
+        let mut folder = Folder::new(name, edges, self.sample_type);
+        folder.add_values(self.first_key, &self.counts);
+        folder.finish(pixels)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use histoscope::bench::Race;
 use histoscope::image::{Mask, Number, Rect, SampleType};
 use histoscope::request::{Bins, Nodata, Range, Request};
-use histoscope::{Device, Engine, Strategy};
+use histoscope::{Backend, Device, Engine, Strategy};
 
 use super::oracle::{self, Expected};
 use super::picture::{Content, Picture, Spec};
@@ -75,6 +76,10 @@ pub fn derived_channels(rig: &mut Rig) {
     let [hue, saturation] = &rig.engine.count(&picture.view(), &request).unwrap().channels[..] else { panic!() };
     assert_eq!((&hue.counts[..], hue.nan), (&[1, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0][..], 2));
     assert_eq!(saturation.counts, [2, 0, 1, 3]);
+
+    let entry = Race::new(picture.image(), request).unwrap().run(&mut rig.engine, Strategy::Auto).unwrap();
+    let left_to_cpu: &[&str] = if rig.engine.backend() == Backend::Wgpu { &["hue", "saturation"] } else { &[] };
+    assert!(entry.matches && entry.count_us > 0.0 && entry.left_to_cpu == left_to_cpu, "{entry:?}");
 }
 
 pub fn automatic_and_percentile_ranges(rig: &mut Rig) {

@@ -1,5 +1,6 @@
 //! Sample types × sizes × channels × bins × kinds of edges, with layout and content drawn for each.
 
+use histoscope::bench::Race;
 use histoscope::image::{Number, SampleType};
 use histoscope::request::{Bins, Outside, Request};
 use histoscope::{Backend, Strategy};
@@ -59,13 +60,16 @@ pub fn every_strategy_serves_a_photo_like_image(rig: &mut Rig) {
             let share = 0.5 + 0.55 * ((index / 3) as f64 / 9e3 + (index % 3) as f64).sin() + random.f64() / 50.0;
             (low.to_f64() + share * (high.to_f64() - low.to_f64())).into()
         });
+        let race = Race::new(picture.image(), even(&POSITIONS[..3], (low, high), 64)).unwrap();
+        let entry = race.run(&mut rig.engine, Strategy::Auto).unwrap();
+        assert!(entry.matches && entry.count_us > 0.0, "{entry:?}");
         for request in [even(&POSITIONS[..3], (low, high), 64), uneven(&POSITIONS[..3], (low, high), 64)] {
             let served = rig.check(&picture, &request);
             let all = Strategy::on(rig.engine.backend()).filter(|&strategy| strategy != Strategy::Vector);
             assert!(all.into_iter().all(|strategy| served.contains(&strategy)), "only {served:?} served {sample_type}");
         }
     }
-    if rig.engine.backend() == Backend::Cuda {
+    if rig.engine.backend() != Backend::Cpu {
         let picture = Spec::new(SampleType::U16, 1001, 503, 3).filled(Content::Uniform, 1);
         let served = rig.check(&picture, &even(&POSITIONS[..3], (0.into(), 65_535.into()), 65_536));
         assert!(served.contains(&Strategy::Sliced));
@@ -73,7 +77,17 @@ pub fn every_strategy_serves_a_photo_like_image(rig: &mut Rig) {
 }
 
 pub fn floats_on_and_beside_each_edge(rig: &mut Rig) {
-    let ranges = [(0.0, 1.0), (-0.1, 0.7), (1e6, 1e6 + 3.0), (-1e-40, 1e-39), (-3e38, 3e38), (1e-3, 6e4), (5.0, 5.0)];
+    let ranges = [
+        (0.0, 1.0),
+        (-0.1, 0.7),
+        (1e6, 1e6 + 3.0),
+        (1e3, 1e3 + 7.0),
+        (-2e-36, 1e-35),
+        (-1e-40, 1e-39),
+        (-3e38, 3e38),
+        (1e-3, 6e4),
+        (5.0, 5.0),
+    ];
     for sample_type in [SampleType::F16, SampleType::F32, SampleType::F64] {
         for ((low, high), bins) in ranges.into_iter().flat_map(|range| [1, 10, 256, 5000].map(|bins| (range, bins))) {
             let nothing = Spec::new(sample_type, 0, 0, 1).filled(Content::Zero, 0);
