@@ -52,9 +52,8 @@ pub struct Entry {
     pub slowest_us: f64,
     /// The timed runs, which follow one that warms up.
     pub runs: usize,
-    /// The channels that this GPU cannot count exactly. The CPU's time for them is part of `count_us`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left_to_cpu: Vec<String>,
+    /// How many channels this GPU cannot count exactly. The CPU's time for them is part of `count_us`.
+    pub left_to_cpu: usize,
 }
 
 impl Entry {

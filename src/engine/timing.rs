@@ -23,8 +23,8 @@ pub(crate) struct Prepared {
     filter: Filter,
     lanes: Vec<Lane>,
     strategy: Strategy,
-    /// The names of the channels that the GPU cannot count exactly.
-    pub left_to_cpu: Vec<String>,
+    /// The lanes that the GPU cannot count exactly.
+    pub left_to_cpu: usize,
 }
 
 impl Prepared {
@@ -82,10 +82,9 @@ impl Engine {
             Some(gpu) => lanes.iter().try_for_each(|lane| gpu.counter.check(&lane.table, strategy))?,
             None => drop(cpu::resolve(strategy)?),
         }
-        let is_unserved =
-            |lane| self.gpu.as_ref().is_some_and(|gpu| !gpu.counter.serves(lane, image.info().sample_type));
-        let unserved = channels.iter().zip(&lanes).filter(|(_, lane)| is_unserved(lane));
-        let left_to_cpu = unserved.map(|(channel, _)| channel.name.clone()).collect();
+        let stored = image.info().sample_type;
+        let left_to_cpu =
+            self.gpu.iter().flat_map(|gpu| lanes.iter().filter(|lane| !gpu.counter.serves(lane, stored))).count();
         let (image, request) = (image.clone(), request.clone());
         Ok(Prepared { image, request, channels, edges, filter, lanes, strategy, left_to_cpu })
     }

@@ -96,6 +96,12 @@ pub fn timing_panel(ui: &mut Ui, document: Option<&Document>, hardware: &mut Har
                 }
                 table(ui, &standings.entries, hardware);
                 standings.verdict().into_iter().for_each(|sentence| _ = ui.label(sentence));
+                for Entry { device, left_to_cpu, .. } in standings.entries.iter().filter(|entry| entry.left_to_cpu > 0)
+                {
+                    ui.label(format!(
+                        "The CPU counts {left_to_cpu} of the channels for {device}, which cannot be exact on them."
+                    ));
+                }
             }
         }
     });

@@ -208,6 +208,7 @@ mod tests {
             fastest_us: count_us,
             slowest_us: count_us,
             runs: 3,
+            left_to_cpu: 0,
         };
         let cpu = Entry { device: Device::Cpu, upload_us: 0.0, count_us: cpu_us, download_us: 0.0, ..gpu.clone() };
         let wrong = Entry { count_us: 0.001, matches: false, ..gpu.clone() };

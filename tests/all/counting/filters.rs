@@ -78,7 +78,7 @@ pub fn derived_channels(rig: &mut Rig) {
     assert_eq!(saturation.counts, [2, 0, 1, 3]);
 
     let entry = Race::new(picture.image(), request).unwrap().run(&mut rig.engine, Strategy::Auto).unwrap();
-    let left_to_cpu: &[&str] = if rig.engine.backend() == Backend::Wgpu { &["hue", "saturation"] } else { &[] };
+    let left_to_cpu = if rig.engine.backend() == Backend::Wgpu { 2 } else { 0 };
     assert!(entry.matches && entry.count_us > 0.0 && entry.left_to_cpu == left_to_cpu, "{entry:?}");
 }
 
