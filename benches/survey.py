@@ -9,6 +9,7 @@ The folders are made once, from the photographs that come with scikit-image. Nee
 
 import argparse
 import csv
+import itertools
 import multiprocessing
 import os
 import statistics
@@ -41,7 +42,7 @@ def histograms(path: str) -> Array:
 
 
 def count_rows(name: str, counts: Array) -> str:
-    channels = zip("rgb", counts.tolist())
+    channels = zip("rgb", counts.tolist(), strict=True)
     return "".join(f"{name},{channel},{at},{at + 1},{n}\n" for channel, row in channels for at, n in enumerate(row))
 
 
@@ -52,7 +53,7 @@ def count_file(path: str) -> str:
 def describe_file(path: str) -> str:
     """From the histograms, which is several times faster than asking numpy about the pixels."""
     values, rows = np.arange(256), []
-    for channel, counts in zip("rgb", histograms(path)):
+    for channel, counts in zip("rgb", histograms(path), strict=True):
         total, present = counts.sum(), np.flatnonzero(counts)
         mean = counts @ values / total
         stddev = np.sqrt(counts @ (values - mean) ** 2 / (total - 1))
@@ -94,7 +95,7 @@ def mosaics(width: int, height: int) -> Iterator[Array]:
 def make_folder(folder: Path, files: int, width: int, height: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / f"{files - 1:05}.jpg").exists():
-        for index, image in zip(range(files), mosaics(width, height)):
+        for index, image in enumerate(itertools.islice(mosaics(width, height), files)):
             cv2.imwrite(str(folder / f"{index:05}.jpg"), image, [cv2.IMWRITE_JPEG_QUALITY, 90])
 
 
@@ -139,7 +140,7 @@ def race(binary: str, folder: Path, job: str, rounds: int) -> None:
     words, columns = JOBS[job]
     commands = [[binary, *words, str(folder)], [sys.executable, __file__, "--peer", job, binary, str(folder)]]
     outputs = [folder.with_name("ours.csv"), folder.with_name("peer.csv")]
-    turns = [[timed(command, output) for command, output in zip(commands, outputs)] for _ in range(rounds)]
+    turns = [[timed(command, output) for command, output in zip(commands, outputs, strict=True)] for _ in range(rounds)]
     ours, peer = ([turn[side] for turn in turns] for side in (0, 1))
     # Two JPEG decoders may round a sample differently, so the means agree closely but not exactly.
     (our_samples, our_mean), (peer_samples, peer_mean) = (samples_and_mean(output, columns) for output in outputs)
