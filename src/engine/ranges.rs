@@ -1,14 +1,11 @@
 //! Turns a request's ranges into edges, looking at the samples where a range depends on them.
 
-use super::study::Study;
+use super::study::{MOST_16_BIT_TABLES, Study};
 use crate::Result;
 use crate::binning::{Bounds, Edges, Origin};
 use crate::error::refuse;
 use crate::image::Number;
 use crate::request::{Channel, End, Range, Request};
-
-/// Each takes half a megabyte until the range is known. More bands than this take a second pass instead.
-const MOST_16_BIT_TABLES: usize = 64;
 
 /// The range that a channel gets, once the default is decided.
 fn range_of(request: &Request, index: usize, channel: &Channel) -> Range {

@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// The slots that one pass may have, so that hundreds of 16-bit bands cost passes rather than memory.
 const MOST_SLOTS_IN_A_PASS: usize = 1 << 22;
 
+/// Each takes half a megabyte until the range is known. More bands than this take a second pass instead.
+pub(super) const MOST_16_BIT_TABLES: usize = 64;
+
 /// The bins in which floats, and integers that span more than 65,536 values, are first counted.
 const PROFILE_BINS: usize = 4096;
 
@@ -145,13 +148,18 @@ impl<'s, 'a> Study<'s, 'a> {
     /// The profile of each group. A group's channels are all counted by value, or none is.
     pub fn profiles(&mut self, groups: &[&[usize]], strategy: Strategy) -> Result<Vec<Profile>> {
         let by_passes: Vec<_> = groups.iter().copied().filter(|group| self.known.values[group[0]].is_none()).collect();
-        let mut tables = Vec::new();
-        for (group, extent) in by_passes.iter().zip(self.extents(&by_passes, false)?) {
-            tables.push((
-                *group,
-                profile_table(extent.unwrap_or_else(|| self.zero_key(group[0])), self.value_type(group[0]))?,
-            ));
+        let (mut tables, mut by_value) = (Vec::new(), Vec::new());
+        let may_tabulate = !self.is_named_kernel() && by_passes.concat().len() <= MOST_16_BIT_TABLES;
+        for (&group, extent) in by_passes.iter().zip(self.extents(&by_passes, false)?) {
+            let (extent, value_type) = (extent.unwrap_or_else(|| self.zero_key(group[0])), self.value_type(group[0]));
+            // Making an edge for each of so many values takes longer than counting all 65,536 does.
+            if may_tabulate && value_type.is_narrow() && extent.end() - extent.start() > PROFILE_BINS as u64 {
+                by_value.extend(group);
+            } else {
+                tables.push((group, profile_table(extent, value_type)?));
+            }
         }
+        self.tabulate(by_value.into_iter(), strategy)?;
         let mut counted = self.tally_groups(&tables, strategy)?.into_iter();
         let profile = |group: &&[usize]| match self.known.values[group[0]] {
             Some(_) => self.profile_of_values(group),
