@@ -1,6 +1,7 @@
 //! Damaged and foreign files get an error that names the cause: never a panic, a hang or part of an image.
 
 use histoscope::Error;
+use histoscope::export::{Merged, read_counts};
 
 use crate::formats::{decode, fixture, readable_fixtures};
 use crate::streaming::{Tiff, npy_header, run_within};
@@ -147,5 +148,27 @@ fn mutated_files_never_crash_the_program_under_a_memory_cap() {
         let messages = String::from_utf8_lossy(&output.stderr);
         assert!(matches!(output.status.code(), Some(0 | 1)), "{name}: {}: {messages}", output.status);
         assert!(!messages.contains("panicked"), "{name}: {messages}");
+        // A crate's panic is caught and reported. The parsers of this project must not need that.
+        for format in ["TIFF", "FITS", "PNM", "PFM", "PNG", "npy"] {
+            assert!(!messages.contains(&format!("{format} file: the decoder gave up")), "{name}: {messages}");
+        }
     }
+}
+
+#[test]
+fn a_mutated_result_is_refused_or_still_adds_up() {
+    let (sound, mut random) = (std::fs::read(fixture("counts-version-1.json")).unwrap(), fastrand::Rng::with_seed(7));
+    let mut accepted = 0;
+    for _ in 0..5000 {
+        let mut merged = Merged::default();
+        for (origin, counted) in read_counts(&mutate(&sound, &mut random)[..]).map_while(Result::ok) {
+            accepted += usize::from(merged.add(origin, counted).is_ok());
+        }
+        let Some((_, sum)) = merged.into_sum() else { continue };
+        for channel in &sum.channels {
+            let outside = channel.below + channel.above + channel.nan + channel.excluded;
+            assert_eq!(channel.counts.iter().sum::<u64>() + outside, sum.shape.pixels);
+        }
+    }
+    assert!(accepted > 0);
 }
