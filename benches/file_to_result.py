@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time `histoscope count FILE` against `vips hist_find`, each as a whole process.
 
-    benches/file_to_result.py target/release/histoscope [--megapixels 24 240] [--folder DIR]
+    benches/file_to_result.py target/release/histoscope [--megapixels 24 240] [--commands] [--folder DIR]
 
 Both programs' counts are checked against numpy's before they are timed. Needs `vips`, GNU `time`, and
 the Python packages numpy, Pillow, scikit-image, tifffile and imagecodecs.
@@ -144,10 +144,35 @@ def make_inputs(folder: Path, megapixels: int) -> list[Path]:
     return paths
 
 
+def time_commands(binary: Path, folder: Path, runs: int) -> None:
+    """The other commands, and stacks of small pages, with no peer."""
+    jpeg, _, _, plain = make_inputs(folder, 24)
+    green = tifffile.imread(plain)[..., 1]
+    pages = green[:3200, :5120].reshape(50, 64, 80, 64).swapaxes(1, 2).reshape(-1, 64, 64)
+    floats, bytes_stack, words_stack = folder / "floats.tif", folder / "stack8.tif", folder / "stack16.tif"
+    tifffile.imwrite(floats, green / np.float32(65535))
+    tifffile.imwrite(bytes_stack, (pages >> 8).astype(np.uint8), photometric="minisblack")
+    tifffile.imwrite(words_stack, pages, photometric="minisblack")
+    inputs = {
+        "24 MP JPEG": (jpeg, ["stats", "equalize -o out.tif"]),
+        "24 MP 16-bit uncompressed TIFF": (plain, ["stats", "count --bins each", "equalize -o out.tif"]),
+        "24 MP gray `f32` TIFF": (floats, ["count", "stats"]),
+        "4,000 pages of 64 × 64, 8-bit": (bytes_stack, ["count", "count --pool", "stats"]),
+        "4,000 pages of 64 × 64, 16-bit": (words_stack, ["count", "count --pool", "stats"]),
+    }
+    print("\n| file | command | ms | peak MB |\n" + "| --- " * 4 + "|")
+    for title, (path, calls) in inputs.items():
+        for call in calls:
+            words = [str(folder / word) if word == "out.tif" else word for word in call.split()]
+            command = [str(binary), *words, str(path)]
+            print(f"| {title} | `{call}` | {median_ms([command], runs)[0]:.0f} | {peak_mb(command):.0f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=lambda name: Path(name).absolute())
     parser.add_argument("--megapixels", type=int, nargs="+", default=[24])
+    parser.add_argument("--commands", action="store_true", help="also time stats, equalize and stacks")
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--folder", type=Path, help="keep the inputs here, and use those that it already holds")
     options = parser.parse_args()
@@ -165,6 +190,8 @@ def main() -> None:
             ]
             mean = f"**{statistics.geometric_mean(ratios):.2f}×** ({min(ratios):.2f}× to {max(ratios):.2f}×)"
             print(f"| **{megapixels} MP, geometric mean** | | | | {mean} | | |")
+        if options.commands:
+            time_commands(options.binary, folder, options.runs)
 
 
 if __name__ == "__main__":
