@@ -16,14 +16,25 @@ thread_local!(static IS_WORKER: Cell<bool> = const { Cell::new(false) });
 pub fn map_in_order<T: Send>(
     count: usize,
     work: impl Fn(usize) -> T + Sync,
+    consume: impl FnMut(usize, T) -> Result<()>,
+) -> Result<()> {
+    map_some_at_once(count, usize::MAX, work, consume)
+}
+
+/// As [`map_in_order`], with about `most` jobs under way or waiting for `consume` at any time.
+pub(crate) fn map_some_at_once<T: Send>(
+    count: usize,
+    most: usize,
+    work: impl Fn(usize) -> T + Sync,
     mut consume: impl FnMut(usize, T) -> Result<()>,
 ) -> Result<()> {
-    let threads = if count < 2 || IS_WORKER.get() { 1 } else { rayon::current_num_threads().min(count) };
+    let most = most.min(count);
+    let threads = if most < 2 || IS_WORKER.get() { 1 } else { rayon::current_num_threads().min(most) };
     if threads == 1 {
         return (0..count).try_for_each(|index| consume(index, work(index)));
     }
     // Each job's result has a channel of its own, and those are queued in the jobs' order.
-    let (queue, results) = sync_channel(8 * threads);
+    let (queue, results) = sync_channel(most.min(8 * threads));
     let jobs = Mutex::new((0..count, queue));
     let take_job = || {
         let (indices, queue) = &mut *jobs.lock().unwrap_or_else(PoisonError::into_inner);
@@ -47,6 +58,7 @@ pub fn map_in_order<T: Send>(
 }
 
 /// Memory that parallel work shares.
+#[derive(Debug)]
 pub(crate) struct Budget {
     total: u64,
     taken: Mutex<u64>,
@@ -54,6 +66,7 @@ pub(crate) struct Budget {
 }
 
 /// A share of a [`Budget`], given back when dropped.
+#[derive(Debug)]
 pub(crate) struct Share<'a>(&'a Budget, u64);
 
 impl Budget {

@@ -8,7 +8,7 @@ use hayro_jpeg2000::{ColorSpace, DecodeError, DecodeSettings, DecoderContext, Im
 use super::channels::{self, CMYK, integer_type, picture};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
-use super::page::{Page, Stack};
+use super::page::{Page, Stack, float_decoder_bytes};
 use super::stream::{ByteOrder, Packing, ensure_room, zeroed};
 use crate::image::{ImageInfo, Role, Sample, with_sample_type};
 use crate::{Error, Result};
@@ -66,9 +66,9 @@ pub fn open(input: Input) -> Result<Stack> {
     drop(image);
     Stack::new(1, move |_| {
         let (bytes, depths, described) = (bytes.clone(), depths.clone(), info.clone());
-        Page::held(info.clone(), Packing { planar: true, ..Packing::of(&info) }, move || {
-            decode(&bytes, &described, &depths)
-        })
+        let packing = Packing { planar: true, ..Packing::of(&info) };
+        let page = Page::held(info.clone(), packing, move || decode(&bytes, &described, &depths))?;
+        Ok(page.taking(float_decoder_bytes(&info)))
     })
 }
 
@@ -121,8 +121,7 @@ fn has_every_tile(codestream: &[u8]) -> Option<bool> {
 
 fn decode(bytes: &[u8], info: &ImageInfo, depths: &[Depth]) -> Result<Vec<u8>> {
     let pixels = info.width * info.height;
-    // The coefficients, a tile of samples and the image, as floats.
-    ensure_room((pixels * depths.len()) as u64 * 12 + info.bytes())?;
+    ensure_room(float_decoder_bytes(info))?;
     let (image, mut context) = (parse(bytes)?, DecoderContext::default());
     let decoded = image.decode(&mut context).map_err(explain)?;
     let components = decoded.components();

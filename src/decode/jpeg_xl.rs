@@ -9,7 +9,7 @@ use jxl_oxide::{JxlImage, JxlThreadPool};
 use super::channels::{self, CMYK, integer_type};
 use super::fault::{self, damage, damaged, unsupported};
 use super::input::Input;
-use super::page::{Page, Stack};
+use super::page::{Page, Stack, float_decoder_bytes};
 use super::stream::{Packing, ensure_room, zeroed};
 use crate::Result;
 use crate::image::{ImageInfo, Orientation, Role, Sample, SampleType, with_sample_type};
@@ -34,7 +34,8 @@ pub fn open(input: Input) -> Result<Stack> {
     Stack::new(image.num_loaded_keyframes(), move |index| {
         let (image, described, depths) = (image.clone(), info.clone(), depths.clone());
         let packing = Packing { planar: true, ..Packing::of(&info) };
-        Page::held(info.clone(), packing, move || decode(&image, index, &described, &depths))
+        let page = Page::held(info.clone(), packing, move || decode(&image, index, &described, &depths))?;
+        Ok(page.taking(decoder_bytes(&info)))
     })
 }
 
@@ -74,10 +75,14 @@ fn describe(image: &JxlImage) -> Result<(ImageInfo, Vec<BitDepth>)> {
     Ok((info, depths))
 }
 
+/// Gray is decoded as three channels.
+fn decoder_bytes(info: &ImageInfo) -> u64 {
+    float_decoder_bytes(info).saturating_mul(3usize.div_ceil(info.channels.len()) as u64)
+}
+
 fn decode(image: &JxlImage, frame: usize, info: &ImageInfo, depths: &[BitDepth]) -> Result<Vec<u8>> {
     let ImageInfo { width, height, sample_type, orientation, .. } = *info;
-    // The decoder's working copies and its result, as floats.
-    ensure_room((width * height * depths.len().max(3)) as u64 * 12 + info.bytes())?;
+    ensure_room(decoder_bytes(info))?;
     let shown = image.render_frame(frame).map_err(damage)?.image_planar();
     if shown.len() != depths.len() {
         damaged!("a frame has {} channels, not {}", shown.len(), depths.len());

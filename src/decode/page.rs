@@ -38,6 +38,7 @@ type ReadFn = dyn Fn(Rect, &Sink<'_>) -> Result<()> + Send + Sync;
 pub struct Page {
     info: ImageInfo,
     streamed: bool,
+    decoder_bytes: u64,
     read: Box<ReadFn>,
 }
 
@@ -48,7 +49,7 @@ impl Page {
         read: impl Fn(Rect, &Sink<'_>) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Self> {
         check_size(info.width, info.height, info.channels.len())?;
-        Ok(Self { info, streamed: true, read: Box::new(read) })
+        Ok(Self { info, streamed: true, decoder_bytes: 0, read: Box::new(read) })
     }
 
     /// A page whose rows lie uncompressed in `input`, from `offset` on.
@@ -76,8 +77,20 @@ impl Page {
             };
             plain.read(area, sink)
         })?;
-        Ok(Self { streamed: false, ..page })
+        // Few decoders hold more than three working copies beside their result.
+        Ok(Self { streamed: false, decoder_bytes: page.info.bytes().saturating_mul(4), ..page })
     }
+
+    /// Says about how much memory a reading takes, so that not too many run at once.
+    pub fn taking(self, decoder_bytes: u64) -> Self {
+        Self { decoder_bytes, ..self }
+    }
+}
+
+/// What the decoders of JPEG XL and JPEG 2000 hold: three copies of the image as floats, and the result.
+#[cfg(any(feature = "dicom", feature = "jpeg-2000", feature = "jpeg-xl"))]
+pub fn float_decoder_bytes(info: &ImageInfo) -> u64 {
+    (info.bounds().pixels() * info.channels.len() as u64).saturating_mul(12 + info.sample_type.bytes() as u64)
 }
 
 /// Refuses sizes that no image has, so that products of them cannot overflow later.
@@ -123,5 +136,9 @@ impl Source for GuardedPage {
 
     fn is_streamed(&self) -> bool {
         self.page.streamed
+    }
+
+    fn decoder_bytes(&self) -> u64 {
+        self.page.decoder_bytes
     }
 }

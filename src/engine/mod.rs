@@ -7,6 +7,7 @@ mod device;
 mod fault_tests;
 mod gpu;
 mod joint;
+mod memory;
 mod moving;
 mod operations;
 mod pages;

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::counting::{TableMaker, fold, settle_outside};
+use super::memory::{STACK_BYTES, pages_at_once, wait_for_memory};
 use super::ranges::depends_on_samples;
 use super::study::{Known, Study};
-use super::sweep::wait_for_memory;
 use super::{Counted, Described, Engine, Shape, Tabulated};
 use crate::Result;
 use crate::binning::{Lane, Table};
 use crate::histogram::ValueCounts;
 use crate::image::{Source, Stack};
-use crate::parallel::map_in_order;
+use crate::parallel::map_some_at_once;
 use crate::request::{Filter, Percentile, Request};
 use crate::strategy::Strategy;
 
@@ -42,7 +42,7 @@ impl Engine {
                 done += 1;
             }
         }
-        self.each_page(stack, done, |engine, page| engine.count(page, request), consume)
+        self.each_page(stack, done, request, |engine, page| engine.count(page, request), consume)
     }
 
     /// Hands `consume` the statistics of each page, in order, until either fails.
@@ -53,13 +53,14 @@ impl Engine {
         percentiles: &[Percentile],
         consume: impl FnMut(usize, Described) -> Result<()>,
     ) -> Result<()> {
-        self.each_page(stack, 0, |engine, page| engine.describe(page, request, percentiles), consume)
+        self.each_page(stack, 0, request, |engine, page| engine.describe(page, request, percentiles), consume)
     }
 
     fn each_page<T: Send>(
         &mut self,
         stack: &dyn Stack,
         first: usize,
+        request: &Request,
         work: impl Fn(&mut Self, &dyn Source) -> Result<T> + Sync,
         mut consume: impl FnMut(usize, T) -> Result<()>,
     ) -> Result<()> {
@@ -69,10 +70,12 @@ impl Engine {
         let strategy = self.strategy;
         let on_cpu = |offset: usize| {
             let page = stack.page(first + offset)?;
-            let _memory = wait_for_memory(&*page);
+            let _memory = wait_for_memory(&*page, request);
             work(&mut Self { strategy, ..Self::cpu() }, &*page)
         };
-        map_in_order(stack.pages() - first, on_cpu, |offset, result| consume(first + offset, result?))
+        let count = stack.pages() - first;
+        let most = if count > 1 { pages_at_once(STACK_BYTES, &stack.page(first)?.info(), request) } else { 1 };
+        map_some_at_once(count, most, on_cpu, |offset, result| consume(first + offset, result?))
     }
 
     /// Counts the like pages from `first` on in one launch. It counts none if they are too large, or if

@@ -3,27 +3,20 @@
 use std::ops::RangeInclusive;
 
 use super::gpu::{Gpu, Input, Resident};
+use super::memory::{STACK_BYTES, pages_at_once, wait_for_memory};
 use super::{Device, Shape};
 use crate::binning::{Lane, Table};
 use crate::error::refuse;
 
 use crate::histogram::add_counts;
-use crate::image::{Image, Pool, Source, Stack};
-use crate::parallel::{Budget, Share, map_in_order};
+use crate::image::{Image, ImageInfo, Pool, Source, Stack};
+use crate::parallel::{Budget, Share, map_some_at_once};
 use crate::request::{Channel, Filter, Request};
 use crate::strategy::Strategy;
 use crate::{Error, Result, cpu};
 
 /// For streamed pages that are kept in memory between passes. It leaves room under the 256 MB promised.
 static HELD_PAGES: Budget = Budget::new(100 << 20);
-
-/// For the pages that are being decoded at once. Each is charged its whole size, since even a streamed
-/// one may need that much inside its decoder, as a progressive JPEG does.
-static OPEN_PAGES: Budget = Budget::new(1 << 30);
-
-pub(super) fn wait_for_memory(page: &dyn Source) -> Share<'static> {
-    OPEN_PAGES.take(page.info().bytes())
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Target<'a> {
@@ -41,7 +34,7 @@ pub(super) struct Sweeper<'a> {
     uploaded: Option<Resident>,
     held: Option<(Image, Share<'static>)>,
     left_out: Vec<bool>,
-    first_page_pixels: u64,
+    first_page: ImageInfo,
     pub channels: Vec<Channel>,
     /// For a pool, it is whole only after the first pass.
     pub shape: Shape,
@@ -92,22 +85,23 @@ impl<'a> Sweeper<'a> {
         kept: Option<&'a Resident>,
         request: &'a Request,
     ) -> Result<Self> {
-        let first_page = |source: &dyn Source| Page::new(source, request).map(|page| (page.channels, page.shape));
+        let look_at = |source: &dyn Source| {
+            Page::new(source, request).map(|page| (page.channels, page.shape, source.info().into_owned()))
+        };
         let mut left_out = Vec::new();
-        let (channels, shape) = match target {
-            Target::One(source) => first_page(source)?,
+        let (channels, shape, first_page) = match target {
+            Target::One(source) => look_at(source)?,
             Target::Pool(pool) => loop {
                 let member = left_out.len();
                 if member == pool.members() {
                     return Err(nothing_to_pool());
                 }
-                match pool.open(member).and_then(|stack| first_page(&*stack.page(0)?)) {
+                match pool.open(member).and_then(|stack| look_at(&*stack.page(0)?)) {
                     Ok(first) => break first,
                     Err(why) => left_out.push(pool.leave_out(member, why).map(|()| true)?),
                 }
             },
         };
-        let first_page_pixels = shape.width.zip(shape.height).map_or(0, |(width, height)| width as u64 * height as u64);
         Ok(Self {
             gpu,
             strategy,
@@ -117,7 +111,7 @@ impl<'a> Sweeper<'a> {
             uploaded: None,
             held: None,
             left_out,
-            first_page_pixels,
+            first_page,
             channels,
             shape,
         })
@@ -129,7 +123,7 @@ impl<'a> Sweeper<'a> {
 
     /// Whether a further pass costs less than a table of all 65,536 values for each page does.
     pub fn is_small(&self) -> bool {
-        self.first_page_pixels < 1 << 15
+        self.first_page.bounds().pixels() < 1 << 15
     }
 
     /// Keeps the samples near at hand, if they fit, since more than one pass will follow.
@@ -225,12 +219,12 @@ impl<'a> Sweeper<'a> {
             }
             None => *sum = Some((result, shape)),
         };
-        let (request, channels) = (self.request, &self.channels);
+        let (request, channels, first_page) = (self.request, &self.channels, &self.first_page);
         let sweep_page = |gpu: Option<&mut Gpu>, stack: &dyn Stack, index: usize| {
             let source = stack.page(index)?;
             let page = Page::new(&*source, request)?;
             page.check_pools_with(channels)?;
-            let _memory = wait_for_memory(&*source);
+            let _memory = wait_for_memory(&*source, request);
             Ok((each(gpu, &page)?, page.shape))
         };
         let sweep_member = |gpu: Option<&mut Gpu>, member: usize| {
@@ -238,6 +232,7 @@ impl<'a> Sweeper<'a> {
             in_order(
                 gpu,
                 stack.pages(),
+                pages_at_once(STACK_BYTES, first_page, request),
                 |gpu, index| sweep_page(gpu, &*stack, index),
                 |_, page| page.map(|page| add(&mut sum, page)),
             )?;
@@ -249,6 +244,7 @@ impl<'a> Sweeper<'a> {
         in_order(
             gpu.take(),
             members.len(),
+            pages_at_once(8 * STACK_BYTES, first_page, request),
             |gpu, index| sweep_member(gpu, members[index]),
             |index, outcome| {
                 match outcome {
@@ -269,12 +265,13 @@ impl<'a> Sweeper<'a> {
 fn in_order<T: Send>(
     gpu: Option<&mut Gpu>,
     count: usize,
+    most_at_once: usize,
     work: impl Fn(Option<&mut Gpu>, usize) -> T + Sync,
     mut consume: impl FnMut(usize, T) -> Result<()>,
 ) -> Result<()> {
     match gpu {
         Some(gpu) => (0..count).try_for_each(|index| consume(index, work(Some(gpu), index))),
-        None => map_in_order(count, |index| work(None, index), consume),
+        None => map_some_at_once(count, most_at_once, |index| work(None, index), consume),
     }
 }
 

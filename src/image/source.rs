@@ -50,6 +50,11 @@ pub trait Source: Sync {
     fn is_streamed(&self) -> bool {
         false
     }
+
+    /// About the memory that a reading takes, where that grows with the image.
+    fn decoder_bytes(&self) -> u64 {
+        0
+    }
 }
 
 impl Source for View<'_> {
@@ -94,5 +99,9 @@ impl<P: Deref<Target: Source> + Sync, F: Fn(u64) -> Result<()> + Sync> Source fo
 
     fn is_streamed(&self) -> bool {
         self.source.is_streamed()
+    }
+
+    fn decoder_bytes(&self) -> u64 {
+        self.source.decoder_bytes()
     }
 }

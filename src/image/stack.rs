@@ -54,6 +54,10 @@ impl<S: Source + ?Sized> Source for &S {
     fn is_streamed(&self) -> bool {
         (**self).is_streamed()
     }
+
+    fn decoder_bytes(&self) -> u64 {
+        (**self).decoder_bytes()
+    }
 }
 
 /// Stacks that are counted as one. Any [`Stack`] is a pool with one member.

@@ -126,6 +126,6 @@ impl Survey<'_> {
     fn open(&self, index: usize) -> Result<OpenFile<'_>> {
         let path = self.files.path(index);
         self.progress.check()?;
-        OpenFile::new(ImageFile::open(&path)?.into(), path, self.page, self.progress)
+        OpenFile::new(|path| ImageFile::open(path).map(Into::into), path, self.page, self.progress)
     }
 }

@@ -1,7 +1,7 @@
 //! One file of a survey.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Progress;
@@ -9,6 +9,10 @@ use crate::Result;
 use crate::decode::ImageFile;
 use crate::export::Origin;
 use crate::image::{Source, Stack, Watched};
+use crate::parallel::{Budget, Share};
+
+/// For the files that are open at once. Some formats, DICOM among them, are read into memory when opened.
+static OPEN_FILES: Budget = Budget::new(1 << 30);
 
 /// The chosen pages of a file, as a [`Stack`] whose reading shows in the survey's progress.
 #[derive(Debug)]
@@ -17,20 +21,23 @@ pub struct OpenFile<'a> {
     path: PathBuf,
     chosen: Range<usize>,
     progress: &'a Progress,
+    _memory: Share<'static>,
 }
 
 impl<'a> OpenFile<'a> {
     pub(super) fn new(
-        file: Arc<ImageFile>,
+        open: impl FnOnce(&Path) -> Result<Arc<ImageFile>>,
         path: PathBuf,
         page: Option<usize>,
         progress: &'a Progress,
     ) -> Result<Self> {
+        let _memory = OPEN_FILES.take(path.metadata().map_or(0, |file| file.len()));
+        let file = open(&path)?;
         let chosen = match page {
             Some(page) => ImageFile::page(&file, page).map(|_| page..page + 1)?,
             None => 0..file.pages(),
         };
-        Ok(Self { file, path, chosen, progress })
+        Ok(Self { file, path, chosen, progress, _memory })
     }
 
     /// Where page `index` of this stack is in the file.

@@ -59,8 +59,7 @@ impl Pool for FilePool<'_> {
         let Survey { files, page, progress } = self.survey;
         progress.check()?;
         progress.set_files_done(member);
-        let path = files.path(member);
-        let file = OpenFile::new(self.file(member, &path)?, path, page, progress)?;
+        let file = OpenFile::new(|path| self.file(member, path), files.path(member), page, progress)?;
         self.pages[member].store(file.pages(), Relaxed);
         Ok(Box::new(file))
     }

@@ -69,11 +69,15 @@ pub fn npy_header(dtype: &str, fortran: bool, shape: &str) -> Vec<u8> {
 
 /// Runs the program on the CPU with its writable memory capped, and stops it if it hangs.
 pub fn run_within(megabytes: u32, arguments: &[&str], paths: &[PathBuf]) -> Output {
+    run_on_threads(4, megabytes, arguments, paths)
+}
+
+fn run_on_threads(threads: u32, megabytes: u32, arguments: &[&str], paths: &[PathBuf]) -> Output {
     let script = format!("ulimit -d {} && ulimit -t 300 && exec \"$@\"", megabytes * 1000);
     let mut command = Command::new("sh");
     command.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_histoscope")]).args(arguments).args(["--device", "cpu"]);
     // The cap counts each thread's whole stack, used or not.
-    command.args(paths).env("RAYON_NUM_THREADS", "4").output().unwrap()
+    command.args(paths).env("RAYON_NUM_THREADS", threads.to_string()).output().unwrap()
 }
 
 fn deflate(mut rows: impl Iterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
@@ -208,6 +212,17 @@ mod within_256_mb {
     #[test]
     fn an_interlaced_png() {
         assert_eq!(count_zeros(&interlaced_png(SIDE, SIDE, |_, _| 0), 0), PIXELS);
+    }
+
+    #[test]
+    fn statistics_of_a_stack_on_many_threads() {
+        let (mut file, mut random) = (tempfile::NamedTempFile::new().unwrap(), fastrand::Rng::with_seed(1));
+        let mut page = vec![0; 256 * 256 * 16 * 2];
+        random.fill(&mut page);
+        file.write_all(&[npy_header("<u2", false, "(16, 256, 256, 16)"), page.repeat(16)].concat()).unwrap();
+        let output = run_on_threads(16, 256, &["stats", "--format", "json"], &[file.path().into()]);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert_eq!(output.stdout.iter().filter(|&&byte| byte == b'\n').count(), 16);
     }
 
     #[test]

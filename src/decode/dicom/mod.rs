@@ -14,7 +14,7 @@ use super::codecs::{Embedded, PackBits};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::jpeg;
-use super::page::{Page, Stack, check_size};
+use super::page::{Page, Stack, check_size, float_decoder_bytes};
 use super::stream::{ByteOrder, Packing, Palette, zeroed};
 use crate::Result;
 use crate::image::{Calibration, ImageInfo, Number, Role, Sample, SampleType, with_sample_type};
@@ -104,8 +104,9 @@ pub fn open(input: Input) -> Result<Stack> {
     }
     Stack::new(frames, move |frame| {
         let (info, packing) = dicom.describe(frame)?;
-        let dicom = dicom.clone();
-        Page::held(info, packing, move || dicom.decode(frame))
+        let (dicom, most_bytes) = (dicom.clone(), float_decoder_bytes(&info));
+        let page = Page::held(info, packing, move || dicom.decode(frame))?;
+        Ok(if coding == Coding::File { page.taking(most_bytes) } else { page })
     })
 }
 

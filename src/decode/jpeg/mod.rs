@@ -21,7 +21,7 @@ use crate::{Error, Result};
 pub fn open(input: Input) -> Result<Stack> {
     let mut bytes = input.to_vec()?;
     let jpeg = Jpeg::new(&bytes, true)?;
-    let (has_rows, Jpeg { mut info, header, .. }) = (jpeg.has_rows(), jpeg);
+    let (has_rows, Jpeg { mut info, header, coefficient_bytes, .. }) = (jpeg.has_rows(), jpeg);
     info.orientation = exif_orientation(header.exif_data.as_deref());
     if header.sof.is_progressive() {
         progressive::demand_all_scans(&mut bytes, header.components.into())?;
@@ -32,11 +32,12 @@ pub fn open(input: Input) -> Result<Stack> {
         if !has_rows {
             return Page::held(info.clone(), packing, move || decode_whole(bytes.as_ref()));
         }
-        Page::streamed(info.clone(), move |area, sink| {
+        let page = Page::streamed(info.clone(), move |area, sink| {
             let mut jpeg = Jpeg::new(bytes.clone(), true)?;
             Delivery::new(&packing, area, sink).overlapped(bounds, |band| jpeg.fill(band))?;
             jpeg.finish(0)
-        })
+        })?;
+        Ok(page.taking(coefficient_bytes))
     })
 }
 
@@ -54,6 +55,8 @@ pub struct Jpeg<B> {
     decoder: JpegDecoder<ZCursor<B>>,
     header: zune_jpeg::ImageInfo,
     pub info: ImageInfo,
+    /// What the decoder holds of an image that comes in several scans.
+    coefficient_bytes: u64,
 }
 
 impl<B: AsRef<[u8]>> Jpeg<B> {
@@ -90,10 +93,9 @@ impl<B: AsRef<[u8]>> Jpeg<B> {
         if codes > stored_bits.max(1 << 20) {
             damaged!("it is too short for {} × {} pixels", info.width, info.height);
         }
-        if decoder.buffers_all_coefficients() == Some(true) {
-            ensure_room(info.bytes() * 2)?;
-        }
-        Ok(Self { decoder, header, info })
+        let coefficient_bytes = if decoder.buffers_all_coefficients() == Some(true) { info.bytes() * 2 } else { 0 };
+        ensure_room(coefficient_bytes)?;
+        Ok(Self { decoder, header, info, coefficient_bytes })
     }
 
     /// Whether this is the usual lossy 8-bit kind, the only one that [`Rows`] can read.

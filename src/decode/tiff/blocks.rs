@@ -161,6 +161,11 @@ impl Blocks {
         }
     }
 
+    /// The memory that one open block takes.
+    pub fn decoder_bytes(&self) -> u64 {
+        self.grid.decoder_bytes as u64
+    }
+
     /// A block's offset and length. Some writers leave out the lengths, or write 0; the decoder then finds the end.
     fn extent(&self, at: usize) -> (u64, u64) {
         match self.tables.map(|tag| self.directory.nth(tag, at).unwrap_or(0)) {

@@ -50,7 +50,8 @@ pub fn open(input: Input) -> Result<Stack> {
     }
     Stack::new(count, move |index| {
         let (info, blocks) = open_page(index)?;
-        Page::streamed(info, move |area, sink| blocks.read(area, sink))
+        let decoder_bytes = blocks.decoder_bytes();
+        Ok(Page::streamed(info, move |area, sink| blocks.read(area, sink))?.taking(decoder_bytes))
     })
 }
 
