@@ -125,7 +125,7 @@ fn convert(line: &[u8], stored: Stored, target: &mut [u8], sample_type: SampleTy
     let values = line.chunks_exact(stored.bytes_per_sample()).map(value);
     match sample_type {
         SampleType::F32 => {
-            (target.as_chunks_mut().0.iter_mut().zip(values)).for_each(|(to, v)| *to = (v as f32).to_ne_bytes())
+            (target.as_chunks_mut().0.iter_mut().zip(values)).for_each(|(to, v)| *to = (v as f32).to_ne_bytes());
         }
         _ => target.as_chunks_mut().0.iter_mut().zip(values).for_each(|(to, v)| *to = v.to_ne_bytes()),
     }

@@ -338,3 +338,13 @@ fn half_floats_in_jpeg_xl_keep_their_zeros_subnormals_and_nans() {
     let wanted = [0.0, -6e-8, 3e-5, 6.2e-5, 65504.0, f64::NEG_INFINITY].map(half::f16::from_f64);
     assert!(found[..6] == wanted.map(f64::from) && found[6].is_nan(), "{found:?}");
 }
+
+#[test]
+fn a_page_tells_what_its_decoder_holds_so_that_a_survey_can_budget_for_it() {
+    let wanted = [("turned.jpg", 0), ("rgba16.png", 0), ("progressive.jpg", 2), ("lossy.webp", 4), ("lossy.jxl", 13)];
+    for (name, copies) in wanted.into_iter().filter(|(name, _)| readable_fixtures().any(|(read, _)| read == *name)) {
+        let file = ImageFile::open(fixture(name)).unwrap();
+        let page = file.page(0).unwrap();
+        assert_eq!(page.decoder_bytes(), copies * page.info().bytes(), "{name}");
+    }
+}

@@ -1,4 +1,5 @@
 //! Tests from outside the crate, in one binary because each binary costs a link.
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod cli;
 mod counting;

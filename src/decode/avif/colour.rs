@@ -71,7 +71,7 @@ impl Plane<'_> {
         let [(_, halved_across), (height, halved_down)] = self.axes;
         let mut row = self.stored(if halved_down { y / 2 } else { y });
         if halved_down {
-            let far = if y % 2 == 0 { y.saturating_sub(1) } else { (y + 1).min(height - 1) };
+            let far = if y.is_multiple_of(2) { y.saturating_sub(1) } else { (y + 1).min(height - 1) };
             row.iter_mut().zip(self.stored(far / 2)).for_each(|(near, far)| *near = between(*near, far));
         }
         row.iter_mut().for_each(|value| *value = (*value - self.offset) * self.scale);

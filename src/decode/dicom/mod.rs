@@ -162,7 +162,7 @@ impl Dicom {
         let mut packing = Packing::of(&info);
         match self.coding {
             Coding::Native => {
-                packing.planar = integer(&self.object, tags::PLANAR_CONFIGURATION) == Some(1) && !self.is_subsampled()
+                packing.planar = integer(&self.object, tags::PLANAR_CONFIGURATION) == Some(1) && !self.is_subsampled();
             }
             Coding::RunLength => (packing.planar, packing.order) = (true, ByteOrder::Big),
             Coding::File => {}
@@ -181,7 +181,7 @@ impl Dicom {
         }
         match self.photometric().as_str() {
             "PALETTE COLOR" if channels == 1 && sample_type.is_narrow() => {
-                packing = self.palette(bits)?.apply(&mut info, packing)
+                packing = self.palette(bits)?.apply(&mut info, packing);
             }
             photometric if photometric.starts_with("YBR") && !self.decodes_to_rgb() => {
                 channels::name(&mut info, YCBCR);

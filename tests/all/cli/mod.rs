@@ -1,5 +1,4 @@
 //! The real binary, run as a user runs it.
-#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod bench;
 mod bins;

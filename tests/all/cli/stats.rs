@@ -37,7 +37,7 @@ fn a_wide_table_has_a_row_for_each_image_whatever_its_channels() {
 #[test]
 fn findings_tell_how_values_were_stored() {
     let check = |samples: Vec<u16>, wanted: &[&str]| {
-        Desk::with_row(&samples).check("stats a.npy", json!([{"findings": wanted}]))
+        Desk::with_row(&samples).check("stats a.npy", json!([{"findings": wanted}]));
     };
     check((0..4096).collect(), &["values fit 12 bits"]);
     check((0..4096).map(|value| value << 4).collect(), &["only multiples of 16"]);
