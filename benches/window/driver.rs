@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use cpu_time::ThreadTime;
 use eframe::egui::{Context, Event, FullOutput, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, pos2, vec2};
 use histoscope::gui::{App, Launch, Settings};
 
@@ -13,8 +14,8 @@ pub struct Driver {
     ctx: Context,
     start: Instant,
     next_frame: Instant,
-    /// The milliseconds that each frame took to lay out and to turn into triangles.
-    frames_ms: Vec<f64>,
+    /// What each frame took to lay out and to turn into triangles: of the thread's own time, and by the clock.
+    frames_ms: Vec<[f64; 2]>,
 }
 
 impl Driver {
@@ -30,7 +31,7 @@ impl Driver {
 
     pub fn frame(&mut self, events: Vec<Event>) -> FullOutput {
         std::thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
-        let start = Instant::now();
+        let (start, own_start) = (Instant::now(), ThreadTime::now());
         self.next_frame = (self.next_frame + FRAME_TIME).max(start + FRAME_TIME / 2);
         let input = RawInput {
             screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(1920.0, 1080.0))),
@@ -43,7 +44,7 @@ impl Driver {
             self.ctx.run_ui(input, |ui| eframe::App::ui(&mut self.app, ui, &mut eframe::Frame::_new_kittest()));
         std::hint::black_box(self.ctx.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point));
         output.textures_delta.clear();
-        self.frames_ms.push(start.elapsed().as_secs_f64() * 1e3);
+        self.frames_ms.push([own_start.elapsed(), start.elapsed()].map(|time| time.as_secs_f64() * 1e3));
         output
     }
 
@@ -102,13 +103,16 @@ impl Driver {
 
     /// Prints a table row for the frames since the last one.
     pub fn report(&mut self, what: &str, outcome: impl std::fmt::Display) {
-        let mut times = std::mem::take(&mut self.frames_ms);
-        times.sort_by(f64::total_cmp);
-        let [median, high, longest] = [50, 99, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
-        println!("| {what} | {median:.1} | {high:.1} | {longest:.1} | {outcome} |");
+        let frames = std::mem::take(&mut self.frames_ms);
+        let [own, clock] = [0, 1].map(|kind| {
+            let mut times: Vec<_> = frames.iter().map(|frame| frame[kind]).collect();
+            times.sort_by(f64::total_cmp);
+            [times[times.len() / 2], times[times.len() - 1]]
+        });
+        println!("| {what} | {:.1} | {:.1} | {:.1} | {outcome} |", own[0], own[1], clock[1]);
     }
 }
 
 pub fn print_header(title: &str) {
-    println!("\n| {title} | median frame, ms | 99th percentile | longest | outcome |\n|{}", " --- |".repeat(5));
+    println!("\n| {title} | median frame, ms | longest | longest by the clock | outcome |\n|{}", " --- |".repeat(5));
 }

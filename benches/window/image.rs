@@ -1,4 +1,4 @@
-//! A 100 MP 16-bit image, with each outcome checked against a plain count.
+//! A 100 MP 16-bit image. Its histogram, and that of each rectangle once drawn, is checked against a plain count.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -72,6 +72,15 @@ pub fn held(folder: &Path, device: Device) -> Result<()> {
         driver.settle();
     }
 
+    driver.button(plot, true);
+    (0..120u8)
+        .for_each(|step| drop(driver.frame(vec![Event::PointerMoved(plot + [f32::from(step) * 3.0, 0.0].into())])));
+    driver.button(plot + [360.0, 0.0].into(), false);
+    driver.settle();
+    driver.report("Lighting up the pixels of some bins", "");
+    driver.press(Key::Escape);
+    driver.settle();
+
     drag(driver, "Drawing a rectangle over the whole image in 2 s", |step| f64::from(step) / 120.0)?;
     drag(driver, "Shaking its corner by a third of the image, 3 times a second", |step| {
         0.83 + 0.17 * (f64::from(step) / 20.0 * std::f64::consts::TAU).cos()
@@ -126,14 +135,9 @@ fn idle(driver: &mut Driver) -> Result<()> {
     driver.frame(vec![Event::PointerGone]);
     driver.wait(90);
     driver.settle();
-    let (process, mut system) = (sysinfo::get_current_pid().map_err(anyhow::Error::msg)?, sysinfo::System::new()?);
-    let mut used_ms = || {
-        system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[process]), false);
-        system.process(process).map_or(0, sysinfo::Process::accumulated_cpu_time)
-    };
-    let before = used_ms();
+    let start = cpu_time::ProcessTime::now();
     std::thread::sleep(Duration::from_secs(3));
     ensure!(!driver.wants_frame(), "the idle window asks for frames");
-    println!("\nIdle for 3 s: no frame asked for, {} ms of CPU", used_ms() - before);
+    println!("\nIdle for 3 s: no frame asked for, {} ms of CPU", start.elapsed().as_millis());
     Ok(())
 }

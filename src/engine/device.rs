@@ -12,6 +12,13 @@ pub struct DeviceListing {
     pub status: Result<String, String>,
 }
 
+impl DeviceListing {
+    /// Whether it is a GPU that the CPU only imitates.
+    pub fn is_software(&self) -> bool {
+        matches!(self.device, Device::Wgpu(index) if wgpu::is_software(index))
+    }
+}
+
 /// What can count here, and why the rest cannot.
 pub fn list_devices() -> Vec<DeviceListing> {
     let listings = |device: fn(usize) -> Device, found: Vec<Result<String>>| {

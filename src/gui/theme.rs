@@ -111,6 +111,12 @@ impl Palette {
         self.series[index % self.series.len()]
     }
 
+    /// For a strategy's place among those of its device, where `auto` is first.
+    pub fn strategy(&self, place: usize) -> Color32 {
+        let all = [self.strong].into_iter().chain(self.series).chain([self.highlight, self.weak]);
+        all.cycle().nth(place).unwrap_or(self.weak)
+    }
+
     pub fn channel(&self, channel: &Channel) -> Color32 {
         match channel.signal {
             Signal::Stored(position) => self.stored(channel.role, position),

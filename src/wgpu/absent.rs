@@ -15,6 +15,10 @@ pub(crate) fn open_any() -> Result<Box<dyn Counter>> {
     Err(absent())
 }
 
+pub(crate) fn is_software(_index: usize) -> bool {
+    false
+}
+
 pub(crate) fn describe_all() -> Vec<Result<String>> {
     vec![Err(absent())]
 }

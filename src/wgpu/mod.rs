@@ -56,6 +56,10 @@ pub(crate) fn open_any() -> Result<Box<dyn Counter>> {
     open_hardware(0).or_else(|why| (1..adapters::count()).find_map(|index| open_hardware(index).ok()).ok_or(why))
 }
 
+pub(crate) fn is_software(index: usize) -> bool {
+    adapters::get(index).is_ok_and(adapters::is_software)
+}
+
 /// Each adapter's description or, if there is none, one reason.
 pub(crate) fn describe_all() -> Vec<Result<String>> {
     (0..adapters::count().max(1)).map(|index| adapters::get(index).map(adapters::describe)).collect()

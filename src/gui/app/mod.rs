@@ -12,7 +12,7 @@ use std::time::Duration;
 use eframe::egui::{self, Context, Event, ViewportCommand};
 
 use super::command::{Action, Command};
-use super::model::{Choices, Input, OpenImages, Page, Pin, PlotTab, Region, Same, Settings, Wishes};
+use super::model::{Choices, Input, LAB_TASKS, OpenImages, Page, Pin, PlotTab, Region, Same, Settings, Wishes};
 use super::survey::Folder;
 use super::views::{FolderView, Hardware, HistogramView, ImageView, LabView, Notice, Workspace};
 use super::work::{Query, Task, Watcher, Workers};
@@ -211,8 +211,10 @@ impl eframe::App for App {
         self.ask_for_work();
         self.update_title();
         // Drawing would take cores from what is being timed.
-        if self.is_working(|name| name != "Timing") {
+        if self.is_working(|name| !LAB_TASKS.contains(&name)) {
             self.ctx.request_repaint_after(PROGRESS_TIME);
+        } else if self.is_working(|name| name != "Timing") {
+            self.ctx.request_repaint_after(PROGRESS_TIME * 10);
         }
     }
 

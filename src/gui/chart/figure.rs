@@ -26,10 +26,10 @@ pub struct Figure<'a> {
 }
 
 /// Neighbouring pixel columns with the same lowest and highest height.
-struct Run {
-    columns: [usize; 2],
-    low: f64,
-    high: f64,
+pub(super) struct Run {
+    pub columns: [usize; 2],
+    pub low: f64,
+    pub high: f64,
 }
 
 impl Figure<'_> {
@@ -182,7 +182,7 @@ impl Figure<'_> {
             }
         }
         let tallest = spikes.iter().max_by(|a, b| a.2.total_cmp(&b.2));
-        if let Some(&(left, right, height)) = tallest.filter(|_| extent.span() > 16.0) {
+        if let Some(&(left, right, height)) = tallest.filter(|_| extent.span() > 30.0) {
             let (x, anchor) =
                 if left > frame.center().x { (left - 4.0, Align2::RIGHT_TOP) } else { (right + 4.0, Align2::LEFT_TOP) };
             let row =
@@ -196,7 +196,7 @@ impl Figure<'_> {
         }
     }
 
-    fn runs(&self, series: &Series, columns: usize) -> Vec<Run> {
+    pub(super) fn runs(&self, series: &Series, columns: usize) -> Vec<Run> {
         let column = |position: f64| (position - self.view[0]) / (self.view[1] - self.view[0]) * columns as f64;
         let inside = self.chart.range.map(|end| column(end).round() as usize);
         let mut heights: Vec<Option<(f64, f64)>> = vec![None; columns];

@@ -8,6 +8,8 @@ mod figure;
 mod options;
 mod series;
 mod span;
+#[cfg(test)]
+mod tests;
 mod ticks;
 mod zoom;
 

@@ -21,6 +21,9 @@ use crate::{Described, Device, Request, Strategy};
 /// With more channels than this and none chosen, the first three are plotted.
 const MOST_DEFAULT_CHANNELS: usize = 16;
 
+/// The names of the tasks that take times.
+pub const LAB_TASKS: [&str; 3] = ["Racing", "Sweeping", "Timing"];
+
 #[derive(Default)]
 pub struct Answers {
     /// For a page number and a revision.

@@ -11,7 +11,7 @@ mod settings;
 mod subject;
 
 pub use choices::{Choices, PlotTab, selector};
-pub use document::{Document, Wishes};
+pub use document::{Document, LAB_TASKS, Wishes};
 pub use open_images::OpenImages;
 pub use page::{Input, Page};
 pub use pin::{Comparison, Pin};

@@ -23,6 +23,9 @@ const DRAFT_FROM_SAMPLES: u64 = 2 << 20;
 /// How long a draft must stand before all pixels are read.
 const DRAFT_TIME: Duration = Duration::from_millis(120);
 
+/// How far a square with hardly any selected pixels turns to their colour.
+const FAINTEST_LIGHT: f32 = 0.35;
+
 /// The side of the squares that show through where there is no value, in texture pixels.
 const CHECKER: usize = 8;
 
@@ -173,22 +176,40 @@ impl<'a> Brush<'a> {
             let is_kept = |x: usize| mask.keeps(origin[0] + x * side * every * spacing, origin[1] + y * spacing);
             colours.iter_mut().enumerate().filter(|(x, _)| !is_kept(*x)).for_each(|(_, colour)| dim(colour));
         }
-        // One marked pixel is enough to light its square, so that none is lost in a reduced view.
-        for (marks, &row) in self
-            .request
-            .marks
-            .chunk_by(|a, b| a.signal == b.signal)
-            .flat_map(|marks| rows.iter().map(move |row| (marks, row)))
-        {
-            let (keys, kept) = reader.read(row, marks[0].signal, &self.counted);
-            for mark in marks {
-                let lit = keys
-                    .iter()
-                    .zip(kept)
-                    .enumerate()
-                    .filter(|&(_, (&key, &kept))| kept && mark.keys.contains(&key.into()));
-                lit.for_each(|(x, _)| colours[x / side] = mark.colour);
+        self.paint_marks(rows, side, reader, colours);
+    }
+
+    /// One marked pixel is enough to show in its square, so that none is lost in a reduced view.
+    fn paint_marks(&self, rows: &[Row<'_>], side: usize, reader: &mut RowReader, colours: &mut [Color32]) {
+        let lit = self.request.palette.lit;
+        let (mut is_selected, mut selected) = (Vec::new(), vec![0u32; colours.len()]);
+        for &row in rows {
+            is_selected.clear();
+            for marks in self.request.marks.chunk_by(|a, b| a.signal == b.signal) {
+                let (keys, kept) = reader.read(row, marks[0].signal, &self.counted);
+                is_selected.resize(keys.len(), false);
+                for mark in marks {
+                    let marked = keys.iter().zip(kept).map(|(&key, &kept)| kept && mark.keys.contains(&key.into()));
+                    if mark.colour == lit {
+                        is_selected.iter_mut().zip(marked).for_each(|(any, is_marked)| *any |= is_marked);
+                    } else {
+                        marked
+                            .enumerate()
+                            .filter(|(_, is_marked)| *is_marked)
+                            .for_each(|(x, _)| colours[x / side] = mark.colour);
+                    }
+                }
             }
+            for (count, square) in selected.iter_mut().zip(is_selected.chunks(side)) {
+                *count += square.iter().map(|&is_selected| u32::from(is_selected)).sum::<u32>();
+            }
+        }
+        // A square's light grows with its share of selected pixels, or a sprinkling would look like a solid area.
+        for (colour, count) in colours.iter_mut().zip(selected).filter(|(_, count)| *count > 0) {
+            *colour = colour.lerp_to_gamma(
+                lit,
+                FAINTEST_LIGHT + (1.0 - FAINTEST_LIGHT) * count as f32 / (side * rows.len()) as f32,
+            );
         }
     }
 

@@ -17,7 +17,7 @@ use crate::stats::Statistics;
 const ROW_HEIGHT: f32 = 24.0;
 
 const NUMBERS: [(Column, &str); 3] = [(Column::Mean, "Mean"), (Column::Min, "Min"), (Column::Max, "Max")];
-const NUMBER_WIDTH: f32 = 62.0;
+const NUMBER_WIDTH: f32 = 66.0;
 const OUTLINE_WIDTH: f32 = 110.0;
 
 #[derive(Default)]
@@ -30,9 +30,9 @@ pub struct FolderView {
 fn columns(row: Rect) -> [Rect; 6] {
     let spare = (row.width() - OUTLINE_WIDTH - 3.0 * NUMBER_WIDTH).max(60.0);
     let mut left = row.left();
-    [spare * 0.42, OUTLINE_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, spare * 0.58].map(|width| {
+    [spare * 0.4, OUTLINE_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, spare * 0.6].map(|width| {
         left += width;
-        Rect::from_x_y_ranges(left - width + 4.0..=left - 4.0, row.y_range())
+        Rect::from_x_y_ranges(left - width + 7.0..=left - 7.0, row.y_range())
     })
 }
 
@@ -147,14 +147,14 @@ fn header(ui: &mut Ui, order: &mut Order) {
     let [name, _, mean, min, max, flags] = columns(row);
     let titles = [(Column::Name, "Name"), NUMBERS[0], NUMBERS[1], NUMBERS[2], (Column::Flags, "Flags")];
     for ((column, title), rect) in titles.into_iter().zip([name, mean, min, max, flags]) {
-        let (rect, is_sorted) = (rect.expand2(vec2(3.0, 0.0)), order.column == column);
+        let (rect, is_sorted) = (rect.expand2(vec2(6.0, 0.0)), order.column == column);
         let (button, is_number) =
             (Button::selectable(is_sorted, "").min_size(rect.size()), NUMBERS.contains(&(column, title)));
         if ui.place(rect, button).accessible_name(format!("Sort by {}", title.to_lowercase())).clicked() {
             (order.descending, order.column) = (is_sorted && !order.descending, column);
         }
         let (text_rect, x) =
-            (rect.shrink2(vec2(3.0, 0.0)), if is_number { rect.left() + 8.0 } else { rect.right() - 8.0 });
+            (rect.shrink2(vec2(6.0, 0.0)), if is_number { rect.left() + 8.0 } else { rect.right() - 8.0 });
         cell(ui, text_rect, if is_number { Align::Max } else { Align::Min }, RichText::new(title).strong());
         if is_sorted {
             let (middle, down) = (pos2(x, rect.center().y), if order.descending { 2.5 } else { -2.5 });

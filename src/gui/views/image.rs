@@ -139,6 +139,13 @@ fn paint_values(painter: &Painter, transform: &Transform, picture: &Picture, ban
     let (palette, mut bands) = (Palette::of(painter.ctx()), bands.to_vec());
     bands.sort_unstable();
     bands.dedup();
+    let (seen, line) = (transform.screen_rect(area), (1.0, palette.checker[1].gamma_multiply(0.25)));
+    let side = transform.scale as f32;
+    for step in 1..area.width.max(area.height) {
+        let (painter, corner) = (painter.with_clip_rect(seen), seen.min + Vec2::splat(step as f32 * side));
+        painter.vline(corner.x, seen.y_range(), line);
+        painter.hline(seen.x_range(), corner.y, line);
+    }
     for (x, y) in (area.y..area.y + area.height).flat_map(|y| (area.x..area.x + area.width).map(move |x| (x, y))) {
         let values = bands.iter().filter_map(|&band| picture.patch.value([x, y], Signal::Stored(band)));
         let lines: Vec<_> = values.map(format::number).collect();

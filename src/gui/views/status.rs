@@ -8,7 +8,7 @@ use eframe::egui::{Align2, FontId, Frame, Id, Label, LayerId, Margin, Order, Pro
 use super::Commands;
 use crate::gui::command::Command;
 use crate::gui::format;
-use crate::gui::model::{Document, OpenImages};
+use crate::gui::model::{Document, LAB_TASKS, OpenImages};
 use crate::gui::theme::Palette;
 use crate::gui::widgets::close_button;
 use crate::gui::work::Question;
@@ -127,9 +127,7 @@ pub fn banner(ui: &mut Ui, notice: &mut Option<Notice>, document: Option<&mut Do
     let Some(document) = document else { return };
     let mask = document.choices.mask_path.as_deref().map(format::file_name).unwrap_or_default();
     let name = document.input.name();
-    for (work, task) in
-        document.tasks().into_iter().filter(|(work, _)| !matches!(*work, "Racing" | "Sweeping" | "Timing"))
-    {
+    for (work, task) in document.tasks().into_iter().filter(|(work, _)| !LAB_TASKS.contains(work)) {
         let message = match (work, task.error()) {
             (_, None) | ("Drawing", Some(Error::Cancelled)) => continue,
             (_, Some(Error::Cancelled)) => format!("{work} was cancelled; what is shown is from before."),

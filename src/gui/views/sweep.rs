@@ -29,6 +29,9 @@ pub fn sweep(ui: &mut Ui, kind: Sweep, points: &[SweepPoint]) {
             RichText::new(format!("{wrong} results differ from the reference, and are left out.")).color(palette.error),
         ),
     };
+    if entrants.iter().any(|entrant| entrant.0 != Device::Cpu) {
+        ui.weak("Solid lines are CUDA's, dotted ones wgpu's and dashed ones the CPU's. Click a name to hide its line.");
+    }
     let name_at = |x: f64| points.get(x.round() as usize).map_or("", |point| &point.name);
     let speed = |y: f64| format::rounded(10f64.powf(y), 3);
     let last = points.len() as f64 - 1.0;
@@ -58,7 +61,7 @@ pub fn sweep(ui: &mut Ui, kind: Sweep, points: &[SweepPoint]) {
             _ => None,
         })
         .show(ui, |plot| {
-            for (index, &(device, strategy)) in entrants.iter().enumerate() {
+            for &(device, strategy) in &entrants {
                 let is_own = |entry: &Entry| {
                     (entry.device, entry.strategy) == (device, strategy) && entry.matches && entry.gb_per_s > 0.0
                 };
@@ -66,10 +69,8 @@ pub fn sweep(ui: &mut Ui, kind: Sweep, points: &[SweepPoint]) {
                     .filter(|(_, entry)| is_own(entry))
                     .map(|(x, entry)| [x as f64, entry.gb_per_s.log10()])
                     .collect();
-                let (name, colour) = (
-                    format!("{device} {strategy}"),
-                    if strategy == Strategy::Auto { palette.text } else { palette.series(index) },
-                );
+                let place = device.backend().and_then(|backend| Strategy::on(backend).position(|own| own == strategy));
+                let (name, colour) = (format!("{device} {strategy}"), palette.strategy(place.unwrap_or(0)));
                 let style = match device.backend() {
                     Some(Backend::Cuda) => LineStyle::Solid,
                     Some(Backend::Cpu) => LineStyle::dashed_loose(),

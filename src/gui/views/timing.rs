@@ -34,9 +34,14 @@ impl Hardware {
             .show_ui(ui, |ui| {
                 let automatic = DeviceListing { device: Device::Auto, status: Ok("a GPU if there is one".into()) };
                 for DeviceListing { device, status } in [&automatic].into_iter().chain(self.listed()) {
-                    let label = format!("{device}: {}", status.as_deref().unwrap_or("not available"));
+                    let description = status.as_deref().unwrap_or("not available");
+                    let label = format!("{device}: {}", description.split(", ").next().unwrap_or(description));
                     let response = ui.add_enabled(status.is_ok(), Button::selectable(*device == self.device, label));
-                    if response.on_disabled_hover_text(status.clone().err().unwrap_or_default()).clicked() {
+                    if response
+                        .on_hover_text(description)
+                        .on_disabled_hover_text(status.clone().err().unwrap_or_default())
+                        .clicked()
+                    {
                         chosen = Some(*device);
                     }
                 }

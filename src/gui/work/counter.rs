@@ -49,7 +49,8 @@ impl Counter {
         if self.choice == (device, strategy) {
             return Ok(());
         }
-        if self.engine.device() == device {
+        // The engine of `auto` may turn to the CPU, which that of a named device must not.
+        if self.choice.0 == device && device != Device::Auto {
             self.engine.set_strategy(strategy)?;
         } else {
             self.engine = Engine::with_strategy(device, strategy)?;

@@ -65,8 +65,15 @@ impl Lab {
         progress.pause(SETTLING_TIME)?;
         let mut race = Race::against(image.clone(), request.clone(), shown.clone());
         race.patience = BRIEF_PATIENCE;
-        let mut standings = Standings::default();
+        // A software adapter would keep every core busy for seconds after each change.
+        let unasked =
+            self.devices().into_iter().filter(|listing| listing.is_software() && listing.device != shown.device);
+        let (unasked, mut standings): (Vec<_>, _) =
+            (unasked.map(|listing| listing.device).collect(), Standings::default());
         self.on_each_engine(|engine| {
+            if unasked.contains(&engine.device()) {
+                return Ok(());
+            }
             for strategy in Strategy::on(engine.backend()).filter(|&strategy| strategy != Strategy::Auto) {
                 progress.check()?;
                 if let Err(why) = engine.can_serve(strategy, image, request, shown) {

@@ -145,3 +145,25 @@ fn many_bands_get_a_row_of_statistics_each_and_all_their_values_under_the_pointe
     window.point_at(window.on_image(1.5, 0.5));
     assert!(window.mentions("x 1, y 0: 0 = 1013, 1 = 1014,") && window.mentions("12 = 1025"));
 }
+
+#[test]
+fn every_control_has_a_name_for_screen_readers() {
+    let mut window = Window::showing(&[2, 2, 2, 4], &[7u16; 32]);
+    let controls = [
+        Role::Button,
+        Role::CheckBox,
+        Role::RadioButton,
+        Role::TextInput,
+        Role::Slider,
+        Role::SpinButton,
+        Role::ComboBox,
+    ];
+    for opened in ["More", "Options", "Joint", "Display: automatic", "Edit", "Kernel lab"] {
+        window.click(opened);
+        let nodes = window.harness.query_all_by(|node| controls.contains(&node.role()));
+        let unnamed: Vec<_> =
+            nodes.filter(|node| node.accesskit_node().label().unwrap_or_default().is_empty()).collect();
+        assert!(unnamed.is_empty(), "with {opened}: {unnamed:#?}");
+        window.press(Key::Escape);
+    }
+}

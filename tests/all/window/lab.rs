@@ -57,3 +57,23 @@ fn a_sweep_has_every_strategy_at_every_point() {
     let table = window.desk.read("sweep.csv");
     assert!(table.starts_with("sweep,point,device,strategy,") && table.lines().count() == all.len() + 1);
 }
+
+#[test]
+#[ignore = "needs an adapter"]
+fn wgpu_is_timed_beside_the_cpu_and_a_strategy_that_cannot_serve_is_greyed_out() {
+    let mut window = Window::showing(&[256, 256], &(0..=u16::MAX).collect::<Vec<_>>());
+    window.click("Device");
+    let adapter = window.texts().into_iter().find(|text| text.starts_with("wgpu:0: ")).unwrap();
+    window.click(&adapter);
+    assert_eq!(
+        (window.app().counted().unwrap().device, &window.histogram().counts),
+        (Device::Wgpu(0), &vec![256; 256])
+    );
+    assert!(window.texts().iter().filter(|text| *text == "equal").count() >= 2 && window.mentions("With transfer, "));
+    window.click("each value");
+    window.click("Strategy");
+    assert!(window.harness.get_by_role_and_label(Role::Button, "shared").accesskit_node().is_disabled());
+    window.click("global");
+    assert_eq!(window.app().counted().unwrap().strategy, histoscope::Strategy::Global);
+    assert_eq!(window.histogram().counts, [1; 65_536]);
+}

@@ -126,3 +126,13 @@ fn odd_images_are_drawn_in_every_mode() {
         assert!(!window.mentions("Not counted"), "{:#?}", window.texts());
     }
 }
+
+#[test]
+fn a_sprinkling_of_selected_pixels_is_fainter_than_a_solid_area() {
+    let value = |index: usize| if index % 2000 >= 1000 || index == 500 * 2000 + 500 { 200u8 } else { 0 };
+    let mut window = Window::showing(&[2000, 2000], &(0..4_000_000).map(value).collect::<Vec<_>>());
+    window.drag(window.on_plot(190), window.on_plot(210));
+    window.expect("Selected 190 to 210: gray 2,000,001 (50%)");
+    let [none, one, all] = [100, 500, 1500].map(|x| window.shade(x, 500));
+    assert!(none == 0 && (80..128).contains(&one) && all == 255, "{none}, {one}, {all}");
+}

@@ -33,22 +33,20 @@ impl Screen<'_> {
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
     }
 
-    fn is_active(&self, title: &str) -> bool {
-        self.xdotool(&["getactivewindow", "getwindowname"]).is_some_and(|name| name == title)
+    fn active_title(&self) -> Option<String> {
+        self.xdotool(&["getactivewindow", "getwindowname"])
     }
 
-    /// Presses `keys` in the window, and types `name` into the dialog that opens.
-    fn use_dialog(&self, window: &str, keys: &str, dialog: &str, name: &str) {
-        repeat_until(
-            dialog,
-            || self.is_active(dialog),
-            || drop(self.is_active(window).then(|| self.xdotool(&["key", keys]))),
-        );
+    /// Presses `keys` in the window that shows `image`, and types `name` into the dialog that opens.
+    fn use_dialog(&self, image: &str, keys: &str, name: &str) {
+        let is_dialog = || self.active_title().is_some_and(|title| !title.ends_with("Histoscope"));
+        let is_ready = || self.active_title().is_some_and(|title| title.starts_with(image));
+        repeat_until("the dialog", is_dialog, || drop(is_ready().then(|| self.xdotool(&["key", keys]))));
         let enter_path = || {
             self.xdotool(&["key", "ctrl+l", "ctrl+a", "type", "--delay", "30", self.desk.path(name).to_str().unwrap()]);
             self.xdotool(&["sleep", "1", "key", "Return"]);
         };
-        repeat_until("the dialog's end", || !self.is_active(dialog), enter_path);
+        repeat_until("the dialog's end", || !is_dialog(), enter_path);
     }
 }
 
@@ -79,16 +77,16 @@ fn real_window_opens_and_exports_through_the_file_dialog() {
     let screen = Screen { display: format!(":{number}"), desk: &desk };
     let _manager = Running(screen.prepare(&mut Command::new("openbox")).spawn().expect("openbox is installed"));
     repeat_until("the window manager", || screen.xdotool(&["get_desktop"]).is_some(), || {});
-    let mut window = Running(screen.prepare(&mut desk.command("")).spawn().unwrap());
+    let window = Running(screen.prepare(&mut desk.command("")).spawn().unwrap());
 
-    screen.use_dialog("Sample image – Histoscope", "ctrl+o", "Open images", "a.npy");
-    screen.use_dialog("a.npy – Histoscope", "ctrl+e", "Export", "out.csv");
+    screen.use_dialog("Sample image", "ctrl+o", "a.npy");
+    screen.use_dialog("a.npy", "ctrl+e", "out.csv");
     repeat_until("the export", || desk.path("out.csv").exists(), || {});
     let counted = desk.command("count").arg(desk.path("a.npy")).output().unwrap().stdout;
     assert_eq!((desk.read("out.csv").lines().count(), desk.read("out.csv").into_bytes()), (257, counted));
 
-    let settings = desk.path("histoscope/app.ron");
-    repeat_until("the settings", || settings.exists(), || drop(screen.xdotool(&["key", "ctrl+q"])));
-    screen.xdotool(&["key", "ctrl+q"]);
-    assert!(window.0.wait().unwrap().success() && desk.read("histoscope/app.ron").contains("a.npy"));
+    let window = std::cell::RefCell::new(window);
+    let status = || window.borrow_mut().0.try_wait().unwrap();
+    repeat_until("the window to close", || status().is_some(), || drop(screen.xdotool(&["key", "ctrl+q"])));
+    assert!(status().unwrap().success() && desk.read("histoscope/app.ron").contains("a.npy"));
 }
