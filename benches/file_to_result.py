@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time `histoscope count FILE` against `vips hist_find`, each as a whole process.
 
-    benches/file_to_result.py target/release/histoscope [--megapixels 24 240] [--commands] [--folder DIR]
+    benches/file_to_result.py target/release/histoscope [--megapixels 24 240] [--wide] [--folder DIR]
 
 Both programs' counts are checked against numpy's before they are timed. Needs `vips`, GNU `time`, and
 the Python packages numpy, Pillow, scikit-image, tifffile and imagecodecs.
@@ -77,6 +77,30 @@ KINDS = (
     Kind("16-bit uncompressed TIFF", "plain.tif", lambda path, samples: tifffile.imwrite(path, samples)),
 )
 
+# Reported, but kept out of the mean: the target is set for the four kinds above.
+OTHER_KINDS = (
+    Kind(
+        "JPEG with restart markers",
+        "restarts.jpg",
+        lambda path, samples: eight_bit(samples).save(path, quality=90, restart_marker_rows=1),
+    ),
+    Kind(
+        "progressive JPEG",
+        "progressive.jpg",
+        lambda path, samples: eight_bit(samples).save(path, quality=90, progressive=True),
+    ),
+    Kind(
+        "8-bit LZW TIFF",
+        "lzw.tif",
+        lambda path, samples: tifffile.imwrite(path, np.asarray(eight_bit(samples)), compression="lzw", predictor=True),
+    ),
+    Kind(
+        "16-bit tiled Zstandard TIFF",
+        "zstd.tif",
+        lambda path, samples: tifffile.imwrite(path, samples, tile=(256, 256), compression="zstd", predictor=True),
+    ),
+)
+
 
 def numpy_counts(path: Path) -> Counts:
     samples: Samples = tifffile.imread(path) if path.suffix == ".tif" else np.asarray(Image.open(path))
@@ -135,11 +159,11 @@ def race(binary: Path, title: str, path: Path, runs: int) -> float:
     return theirs / ours
 
 
-def make_inputs(folder: Path, megapixels: int) -> list[Path]:
-    paths = [folder / f"{megapixels}mp-{kind.name}" for kind in KINDS]
+def make_inputs(folder: Path, megapixels: int, kinds: tuple[Kind, ...] = KINDS) -> list[Path]:
+    paths = [folder / f"{megapixels}mp-{kind.name}" for kind in kinds]
     if not all(path.exists() for path in paths):
         samples = photograph(megapixels)
-        for kind, path in zip(KINDS, paths, strict=True):
+        for kind, path in zip(kinds, paths, strict=True):
             kind.write(path, samples)
     return paths
 
@@ -172,7 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=lambda name: Path(name).absolute())
     parser.add_argument("--megapixels", type=int, nargs="+", default=[24])
-    parser.add_argument("--commands", action="store_true", help="also time stats, equalize and stacks")
+    parser.add_argument("--wide", action="store_true", help="also time other kinds of file, and other commands")
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--folder", type=Path, help="keep the inputs here, and use those that it already holds")
     options = parser.parse_args()
@@ -190,7 +214,9 @@ def main() -> None:
             ]
             mean = f"**{statistics.geometric_mean(ratios):.2f}×** ({min(ratios):.2f}× to {max(ratios):.2f}×)"
             print(f"| **{megapixels} MP, geometric mean** | | | | {mean} | | |")
-        if options.commands:
+        if options.wide:
+            for kind, path in zip(OTHER_KINDS, make_inputs(folder, 24, OTHER_KINDS), strict=True):
+                race(options.binary, f"24 MP {kind.title}", path, options.runs)
             time_commands(options.binary, folder, options.runs)
 
 

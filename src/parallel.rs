@@ -11,6 +11,11 @@ use crate::Result;
 
 thread_local!(static IS_WORKER: Cell<bool> = const { Cell::new(false) });
 
+/// Whether this thread is one of several that each have a file or page to work on.
+pub(crate) fn is_worker() -> bool {
+    IS_WORKER.get()
+}
+
 /// Hands `consume` the result of `work` for each of `0..count`, in order, until it returns an error.
 /// Only a few results wait at any time. Inside another such call, it uses no further threads.
 pub fn map_in_order<T: Send>(

@@ -1,6 +1,8 @@
 //! JPEG, by itself and inside TIFF.
 
 mod progressive;
+mod restarts;
+mod segments;
 
 use std::sync::Arc;
 
@@ -10,13 +12,17 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus, ScanlineStatus};
 
+use self::restarts::{Restarts, Slice};
 use super::channels::{self, CMYK, YCBCR, exif_orientation};
 use super::fault::{damage, damaged, unsupported};
 use super::input::Input;
 use super::page::{Page, Stack};
-use super::stream::{Delivery, Packing, Rows, ensure_room};
-use crate::image::{ImageInfo, SampleType};
-use crate::{Error, Result};
+use super::stream::{Delivery, Packing, Rows, ensure_room, in_parallel};
+use crate::image::{ImageInfo, Rect, SampleType, Sink};
+use crate::{Error, Result, parallel};
+
+/// A slice of fewer pixels does not pay for its thread and its tables.
+const LEAST_SLICE_PIXELS: u64 = 1 << 19;
 
 pub fn open(input: Input) -> Result<Stack> {
     let mut bytes = input.to_vec()?;
@@ -26,28 +32,36 @@ pub fn open(input: Input) -> Result<Stack> {
     if header.sof.is_progressive() {
         progressive::demand_all_scans(&mut bytes, header.components.into())?;
     }
-    let bytes = Shared(Arc::new(bytes));
+    let bytes = Arc::new(bytes);
     Stack::new(1, move |_| {
         let (bytes, packing, bounds) = (bytes.clone(), Packing::of(&info), info.bounds());
         if !has_rows {
-            return Page::held(info.clone(), packing, move || decode_whole(bytes.as_ref()));
+            return Page::held(info.clone(), packing, move || decode_whole(&bytes));
         }
-        let page = Page::streamed(info.clone(), move |area, sink| {
-            let mut jpeg = Jpeg::new(bytes.clone(), true)?;
-            Delivery::new(&packing, area, sink).overlapped(bounds, |band| jpeg.fill(band))?;
-            jpeg.finish(0)
-        })?;
+        let page = Page::streamed(info.clone(), move |area, sink| read(&bytes, &packing, bounds, area, sink))?;
         Ok(page.taking(coefficient_bytes))
     })
 }
 
-#[derive(Clone)]
-struct Shared(Arc<Vec<u8>>);
-
-impl AsRef<[u8]> for Shared {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
+fn read(bytes: &[u8], packing: &Packing, bounds: Rect, area: Rect, sink: &Sink<'_>) -> Result<()> {
+    let by_size = (bounds.pixels() / LEAST_SLICE_PIXELS) as usize;
+    // Slices overlap, which is wasted work when other files already keep the cores busy.
+    let wanted = if by_size < 2 || parallel::is_worker() { 1 } else { by_size.min(rayon::current_num_threads()) };
+    let restarts = (wanted > 1).then(|| Restarts::find(bytes)).flatten();
+    let Some(restarts) = restarts.filter(|restarts| restarts.most_slices() > 1) else {
+        let mut jpeg = Jpeg::new(bytes, true)?;
+        Delivery::new(packing, area, sink).overlapped(bounds, |band| jpeg.fill(band))?;
+        return jpeg.finish(0);
+    };
+    let slices = wanted.min(restarts.most_slices());
+    in_parallel(slices, Delivery::new(packing, area, sink).band_bytes(bounds.width), |index| {
+        let Slice { bytes, held, exact } = restarts.slice(index, slices);
+        let [held, exact] = [held, exact].map(|rows| Rect::new(0, rows.start, bounds.width, rows.len()));
+        let Some(area) = area.intersect(exact) else { return Ok(()) };
+        let mut jpeg = Jpeg::new(bytes, true)?;
+        Delivery::new(packing, area, sink).bands(held, |band| jpeg.fill(band))?;
+        jpeg.finish(0)
+    })
 }
 
 /// A decoder of rows of 8-bit samples, which refuses to make up those that are missing.
