@@ -5,18 +5,19 @@ use super::word::{Keying, Word, with_word};
 use crate::binning::{EdgeTable, Even, Guess};
 use crate::image::{Sample, SampleType};
 
-const GROUP: usize = 64;
+pub(super) const GROUP: usize = 64;
 
 /// How many samples were below, above and NaN.
 pub(super) type Outside = [u64; 3];
 
-/// Writes each sample's run to `runs`. A sample outside the table gets run 0, and is tallied in `outside`.
+/// Writes each sample's run to `runs`, which has just enough groups. A sample outside the table gets run 0,
+/// and is tallied in `outside`.
 pub(super) fn classify(
     isa: Isa,
     table: &EdgeTable,
     bytes: &[u8],
     upcoming: Upcoming,
-    runs: &mut [u32],
+    runs: &mut [[u32; GROUP]],
     outside: &mut Outside,
 ) {
     let block = Classifier { isa, table, bytes, upcoming, runs, outside };
@@ -37,7 +38,7 @@ struct Classifier<'a> {
     table: &'a EdgeTable,
     bytes: &'a [u8],
     upcoming: Upcoming,
-    runs: &'a mut [u32],
+    runs: &'a mut [[u32; GROUP]],
     outside: &'a mut Outside,
 }
 
@@ -49,7 +50,7 @@ impl Classifier<'_> {
         };
         self.each::<u16>(
             #[inline(always)]
-            |_, key| (run(key), false),
+            move |_, key| (run(key), false),
             |_, _| 0,
         );
     }
@@ -68,13 +69,13 @@ impl Classifier<'_> {
         };
         self.each::<W>(
             #[inline(always)]
-            |word, _| {
+            move |word, _| {
                 let (edge, past) = nearest_edge(word);
                 let is_clear = past.abs() > even.margin;
                 (edge.wrapping_sub(u32::from(past < 0.0)), !is_clear)
             },
             #[inline(always)]
-            |word, key| {
+            move |word, key| {
                 let edge = (nearest_edge(word).0 as usize).min(starts.len() - 1);
                 (edge as u32).wrapping_sub(u32::from(key.to_raw() < starts[edge]))
             },
@@ -88,37 +89,48 @@ impl Classifier<'_> {
         let Self { isa, table, bytes, upcoming, runs, outside } = self;
         let keying = Keying::<W>::of(table.sample_type);
         let (first, last) = (W::from_raw(table.starts[0]), W::from_raw(table.last));
-        let is_inside = move |key: W| key.wrapping_sub(&first) <= last - first;
+
         let (lowest, highest) = table.sample_type.number_keys().into_inner();
         let (lowest, highest) = (W::from_raw(lowest), W::from_raw(highest));
-        let samples: &[W] = bytemuck::cast_slice(bytes);
+        // Whole groups in arrays of their own leave the compiler no doubt about lengths or overlaps.
+        let (groups, rest) = bytemuck::cast_slice::<u8, W>(bytes).as_chunks::<GROUP>();
+        let mut padded = [W::from_raw(table.sample_type.bits_of_key(table.starts[0])); GROUP];
+        padded[..rest.len()].copy_from_slice(rest);
         isa.run(
             #[inline(always)]
-            || {
-                for (index, (group, runs)) in samples.chunks(GROUP).zip(runs.chunks_mut(GROUP)).enumerate() {
+            move || {
+                for (index, out) in runs.iter_mut().enumerate() {
                     (0..size_of::<W>()).for_each(|line| upcoming.fetch((index * size_of::<W>() + line) * 64));
-                    let (mut any_in_doubt, mut any_outside) = (false, false);
+                    let (group, mut runs) = (groups.get(index).unwrap_or(&padded), [0; GROUP]);
+                    let (mut in_doubt, mut furthest) = (0, W::zero());
                     for (run, &word) in runs.iter_mut().zip(group) {
                         let key = keying.key(word);
-                        let (guessed, in_doubt) = guess(word, key);
+                        let (guessed, is_in_doubt) = guess(word, key);
                         *run = guessed;
-                        any_in_doubt |= in_doubt;
-                        any_outside |= !is_inside(key);
+                        in_doubt |= if is_in_doubt { u32::MAX } else { 0 };
+                        furthest = furthest.max(key.wrapping_sub(&first));
                     }
-                    if any_in_doubt {
+                    if in_doubt != 0 {
                         runs.iter_mut().zip(group).for_each(|(run, &word)| *run = settle(word, keying.key(word)));
                     }
-                    if any_outside {
-                        let (mut below, mut above, mut nan) = (0u32, 0u32, 0u32);
+                    if furthest > last - first {
+                        let mut tally = 0u32;
                         for (run, &word) in runs.iter_mut().zip(group) {
                             let key = keying.key(word);
-                            below += u32::from((key < first) & (key >= lowest));
-                            above += u32::from((key > last) & (key <= highest));
-                            nan += u32::from((key < lowest) | (key > highest));
-                            *run = if is_inside(key) { *run } else { 0 };
+                            // Each of the three tallies has a byte.
+                            let kind = if (key < lowest) | (key > highest) {
+                                1 << 16
+                            } else if key > last {
+                                1 << 8
+                            } else {
+                                u32::from(key < first)
+                            };
+                            tally += kind;
+                            *run = if kind == 0 { *run } else { 0 };
                         }
-                        crate::histogram::add_counts(outside, &[below, above, nan]);
+                        outside.iter_mut().zip(tally.to_le_bytes()).for_each(|(all, some)| *all += u64::from(some));
                     }
+                    *out = runs;
                 }
             },
         );

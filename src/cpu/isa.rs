@@ -40,6 +40,11 @@ impl Isa {
         Self(Level::Baseline)
     }
 
+    #[cfg(target_arch = "x86_64")]
+    pub fn has_avx2(self) -> bool {
+        self.0 != Level::Baseline
+    }
+
     pub fn is_avx512(self) -> bool {
         self.0 == Level::Avx512
     }

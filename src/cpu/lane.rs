@@ -1,9 +1,10 @@
 //! One worker's count of one lane, by the cheapest route that its table allows.
 
 use super::blocks::{Block, Buffer};
-use super::classify::{Outside, classify};
-use super::counters::{ByteCounter, SlotCounter};
+use super::byte_counter::ByteCounter;
+use super::classify::{GROUP, Outside, classify};
 use super::isa::Isa;
+use super::slot_counter::SlotCounter;
 use crate::binning::{EdgeTable, Guess, Table};
 use crate::histogram::add_counts;
 
@@ -26,21 +27,22 @@ pub(super) enum LaneCounter<'a> {
 }
 
 impl<'a> LaneCounter<'a> {
-    pub fn new(table: &'a Table, pixels: u64, isa: Isa) -> Self {
+    /// With `is_roomy` it may keep four more bytes for each slot of a 16-bit type.
+    pub fn new(table: &'a Table, pixels: u64, is_roomy: bool, isa: Isa) -> Self {
         let Table::Edges(table) = table else {
             return match table.sample_type().bytes() {
                 1 => Self::ByteValues(ByteCounter::new(isa)),
-                _ => Self::WordValues(SlotCounter::new(1 << 16)),
+                _ => Self::WordValues(SlotCounter::new(1 << 16, is_roomy)),
             };
         };
         let has_few_runs = table.starts.len() <= 256;
         let needs_no_stores = has_few_runs && isa.is_avx512() && matches!(table.guess, Guess::Scaled { .. });
         if table.sample_type.bytes() == 2 && pixels >= BY_VALUE_FROM_PIXELS && !needs_no_stores {
-            Self::WordValues(SlotCounter::new(1 << 16))
+            Self::WordValues(SlotCounter::new(1 << 16, is_roomy))
         } else if has_few_runs {
             Self::FewRuns(isa, table, [0; 3], ByteCounter::new(isa))
         } else {
-            Self::ManyRuns(isa, table, [0; 3], SlotCounter::new(table.starts.len()))
+            Self::ManyRuns(isa, table, [0; 3], SlotCounter::new(table.starts.len(), is_roomy))
         }
     }
 
@@ -72,9 +74,10 @@ fn runs_of<'a>(
     buffer: &'a mut Buffer,
 ) -> &'a [u32] {
     let samples = block.bytes.len() / table.sample_type.bytes();
-    let runs = &mut bytemuck::cast_slice_mut(buffer.room(4 * samples))[..samples];
-    classify(isa, table, block.bytes, block.upcoming, runs, outside);
-    runs
+    let room = 4 * samples.next_multiple_of(GROUP);
+    let groups = bytemuck::cast_slice_mut(&mut buffer.room(room)[..room]);
+    classify(isa, table, block.bytes, block.upcoming, groups, outside);
+    &groups.as_flattened()[..samples]
 }
 
 /// Adds all workers' counts of one lane to the totals of its table's slots.

@@ -4,10 +4,12 @@
 //! each lane gathers or derives the block's samples, drops the excluded ones, and counts the rest.
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 mod blocks;
+mod byte_counter;
 mod classify;
-mod counters;
 mod derive;
 mod isa;
 mod lane;
@@ -15,6 +17,7 @@ mod lane;
 mod popcount;
 mod reference;
 mod select;
+mod slot_counter;
 mod word;
 mod workers;
 
@@ -63,9 +66,13 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
     };
     let pixels = filter.area.pixels();
     let signals: Vec<_> = lanes.iter().map(|lane| (lane.signal, lane.nodata_to_drop(filter).is_some())).collect();
-    let most_workers = COUNTER_BUDGET_BYTES / lanes.iter().map(|lane| lane.table.slots()).sum::<usize>().max(1);
+    let is_roomy = lanes.len() <= 4 && pixels >= 1 << 20;
+    let counter_bytes = |lane: &Lane| lane.table.slots().max(1 << 16) + if is_roomy { 4 << 16 } else { 0 };
+    let wide_lanes = lanes.iter().filter(|lane| lane.table.sample_type().bytes() > 1);
+    let most_workers =
+        COUNTER_BUDGET_BYTES / (wide_lanes.map(counter_bytes).sum::<usize>() + 8192 * lanes.len()).max(1);
     let start = || {
-        let counters: Vec<_> = lanes.iter().map(|lane| LaneCounter::new(&lane.table, pixels, isa)).collect();
+        let counters: Vec<_> = lanes.iter().map(|lane| LaneCounter::new(&lane.table, pixels, is_roomy, isa)).collect();
         (BlockReader::new(isa), Scratch::default(), counters)
     };
     let workers = workers::fold(source, filter.area, most_workers, start, |(reader, scratch, counters), part| {

@@ -34,7 +34,13 @@ fn pick<W: Word>(isa: Isa, samples: &[W], stride: usize, out: &mut [W]) {
         out.iter_mut().zip(samples.chunks_exact(stride)).for_each(|(out, pixel)| *out = pixel[0]);
         out[out.len() - 1] = samples[samples.len() - 1];
     }
-    // A stride that the compiler knows turns into shuffles.
+    #[cfg(target_arch = "x86_64")]
+    let (samples, out) = {
+        let (bytes, size) = (bytemuck::cast_slice(samples), size_of::<W>());
+        let done = super::avx2::pick(isa, bytes, size, stride, bytemuck::cast_slice_mut(out));
+        (&samples[done * stride..], &mut out[done..])
+    };
+    // On Arm, a stride that the compiler knows turns into interleaved loads.
     isa.run(
         #[inline(always)]
         || match stride {

@@ -45,3 +45,11 @@ impl<W: Word> Keying<W> {
         word ^ self.flip ^ (word.signed_shr(W::TYPE.bits() - 1) & self.flip_if_negative)
     }
 }
+
+/// Flat stretches are common (backgrounds, clipped skies) and are the slowest to count one by one.
+#[inline(always)]
+pub(super) fn is_flat<W: Word, const N: usize>(group: &[W; N]) -> bool {
+    let bytes: &[u8] = bytemuck::cast_slice(group);
+    bytes.first_chunk::<8>() == bytes.last_chunk()
+        && group.iter().fold(W::zero(), |differs, &word| differs | (word ^ group[0])) == W::zero()
+}
