@@ -36,7 +36,7 @@ impl App {
                 if self.workspace == Workspace::Folder {
                     let panel = Panel::bottom("preview").frame(Frame::NONE).resizable(false);
                     panel
-                        .exact_size(ui.available_width().min(ui.available_height() / 2.0))
+                        .exact_size(ui.available_width().min(ui.available_height() * 0.4))
                         .show(ui, |ui| self.images.shown_mut().map(|document| self.image_view.picture(ui, document)));
                 } else {
                     Panel::bottom("timing")

@@ -145,7 +145,9 @@ impl App {
             match event {
                 Event::Copy if !is_typing => actions.push(Action::Run(Command::CopyTable)),
                 Event::Paste(text) if !is_typing => {
-                    actions.push(Action::Open(text.lines().map(dialog::typed_path).collect()));
+                    actions.push(Action::Open(
+                        text.lines().filter(|line| !line.trim().is_empty()).map(dialog::typed_path).collect(),
+                    ));
                 }
                 Event::PasteImage(pixels) => self.paste(pixels),
                 _ => {}

@@ -1,4 +1,4 @@
-//! What the user has chosen for one image. None of it passes to another.
+//! What the user has chosen for one image. No filter passes to another.
 
 use std::path::PathBuf;
 
@@ -38,6 +38,13 @@ pub enum PlotTab {
 impl Choices {
     pub fn set_range(&mut self, span: Span) {
         (self.request.ranges, self.request.edges, self.request.open_end) = (vec![span.into()], None, false);
+    }
+
+    /// Takes over how `earlier` was binned and shown, and none of its filters.
+    pub fn look_like(&mut self, earlier: &Self) {
+        let Request { nodata, skip_transparent, .. } = self.request;
+        self.request = Request { nodata, skip_transparent, ..earlier.request.clone() };
+        (self.display, self.show_clipped, self.joint) = (earlier.display, earlier.show_clipped, earlier.joint.clone());
     }
 
     /// Zoom and selection are in the values of the channels that were shown, so they end with them.

@@ -98,7 +98,18 @@ impl OpenImages {
     }
 
     fn take_screen(&mut self, id: u64) {
+        // Rows of a folder are looked at to compare them.
+        let kind = |document: &Document| {
+            let info = &document.page().filter(|_| document.is_surveyed)?.info;
+            Some((info.sample_type, info.channels.clone()))
+        };
+        let earlier = self.shown().and_then(|document| Some((kind(document)?, document.choices.clone())));
         self.shown = Some(id);
+        if let Some(((earlier_kind, choices), document)) = earlier.zip(self.shown_mut())
+            && kind(document) == Some(earlier_kind)
+        {
+            document.choices.look_like(&choices);
+        }
         // The sample and a row of the folder are only ever looked at in passing.
         self.all.retain(|document| document.id == id || !document.is_surveyed && document.input != Input::Sample);
         let mut kept = 0;

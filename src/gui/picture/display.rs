@@ -61,9 +61,10 @@ impl Stretch {
 
     fn text(self) -> (&'static str, &'static str) {
         match self {
-            Self::Automatic => {
-                ("Automatic", "8-bit images as stored; others from their 0.1th to their 99.9th percentile")
-            }
+            Self::Automatic => (
+                "Automatic",
+                "8-bit images as stored, unless gray and nearly black; others from their 0.1th to their 99.9th percentile",
+            ),
             Self::Full => ("No stretch", "All that the file's bit depth allows; 0 to 1 for floats"),
             Self::Range => ("Stretch to range", "From one end of the histogram's range to the other"),
             Self::Equalised => ("Equalised", "A preview of histogram equalisation"),

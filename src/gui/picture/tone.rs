@@ -3,6 +3,7 @@
 use super::{Display, Patch, Stretch};
 use crate::engine::{Row, RowReader};
 use crate::gui::chart::Span;
+use crate::image::Role;
 use crate::request::{Channel, Filter, Signal};
 
 /// A stretch is found from about this many rows and columns, evenly spread.
@@ -67,8 +68,13 @@ impl<'a> Tone<'a> {
         } else {
             [channel.declared.start().to_f64(), channel.declared.end().to_f64()]
         };
-        let automatic =
-            bulk.filter(|[low, high]| low < high && !channel.defaults_to_declared_range()).unwrap_or(declared);
+        let automatic = match levels.0.last() {
+            _ if !channel.defaults_to_declared_range() => bulk,
+            // A mask of a few labels would be all black.
+            Some(&highest) if channel.role == Role::Gray && highest * 8.0 < declared[1] => Some([declared[0], highest]),
+            _ => None,
+        };
+        let automatic = automatic.filter(|[low, high]| low < high).unwrap_or(declared);
         let [low, high] = match display.stretch {
             Stretch::Automatic => automatic,
             Stretch::Full => declared,

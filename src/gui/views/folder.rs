@@ -2,7 +2,7 @@
 
 use eframe::egui::{
     Align, Button, Key, Label, Modifiers, ProgressBar, Rect, Response, RichText, Role, ScrollArea, Sense, Shape, Sides,
-    TextEdit, Ui, WidgetInfo, pos2, vec2,
+    TextEdit, TextStyle, Ui, WidgetInfo, pos2, vec2,
 };
 
 use super::{Commands, Workspace};
@@ -26,14 +26,27 @@ pub struct FolderView {
     chosen: Option<std::sync::Arc<str>>,
 }
 
-/// The name, the small histogram, the three numbers and the flags.
+/// The name, the small histogram, the three numbers and the flags. A narrow table has only the first number.
 fn columns(row: Rect) -> [Rect; 6] {
-    let spare = (row.width() - OUTLINE_WIDTH - 3.0 * NUMBER_WIDTH).max(60.0);
+    let extreme = if row.width() < 600.0 { 0.0 } else { NUMBER_WIDTH };
+    let spare = (row.width() - OUTLINE_WIDTH - NUMBER_WIDTH - 2.0 * extreme).max(60.0);
     let mut left = row.left();
-    [spare * 0.4, OUTLINE_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, NUMBER_WIDTH, spare * 0.6].map(|width| {
+    [spare * 0.45, OUTLINE_WIDTH, NUMBER_WIDTH, extreme, extreme, spare * 0.55].map(|width| {
         left += width;
         Rect::from_x_y_ranges(left - width + 7.0..=left - 7.0, row.y_range())
     })
+}
+
+/// As much of the end of `name` as fits, since that is where the paths of one folder differ.
+fn name_end(ui: &Ui, name: &str, width: f32) -> String {
+    let font = TextStyle::Body.resolve(ui.style());
+    let galley = ui.painter().layout_no_wrap(name.into(), font.clone(), ui.visuals().text_color());
+    let excess = galley.size().x - width;
+    if excess <= 0.0 {
+        return name.into();
+    }
+    let hidden = galley.cursor_from_pos(vec2(excess + 1.6 * font.size, 0.0)).index;
+    ['…'].into_iter().chain(name.chars().skip(hidden.into())).collect()
 }
 
 impl FolderView {
@@ -62,7 +75,10 @@ impl FolderView {
         ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, table.len(), |ui, lines| {
             if let Some(line) = stepped {
                 let top = ui.cursor().top() + (line as f32 - lines.start as f32) * ROW_HEIGHT;
-                ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW_HEIGHT), None);
+                ui.scroll_to_rect(
+                    Rect::from_x_y_ranges(ui.max_rect().x_range(), top - ROW_HEIGHT..=top + 2.0 * ROW_HEIGHT),
+                    None,
+                );
             }
             for line in lines {
                 let response = self.row(ui, table, line);
@@ -97,9 +113,9 @@ impl FolderView {
             ui.painter().rect_filled(rect, 2.0, fill);
         }
         let [name, outline, mean, min, max, flags] = columns(rect);
-        cell(ui, name, Align::Min, &*entry.name);
+        cell(ui, name, Align::Min, name_end(ui, &entry.name, name.width()));
         paint_outline(ui, outline.shrink2(vec2(0.0, 3.0)), entry, table);
-        for ((column, _), rect) in NUMBERS.into_iter().zip([mean, min, max]) {
+        for ((column, _), rect) in NUMBERS.into_iter().zip([mean, min, max]).filter(|(_, rect)| rect.is_positive()) {
             cell(ui, rect, Align::Max, column.value(entry).map(|value| format::rounded(value, 4)).unwrap_or_default());
         }
         let colour = if entry.row.is_ok() { palette.warning } else { palette.error };
@@ -146,7 +162,9 @@ fn header(ui: &mut Ui, order: &mut Order) {
     let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), Sense::hover());
     let [name, _, mean, min, max, flags] = columns(row);
     let titles = [(Column::Name, "Name"), NUMBERS[0], NUMBERS[1], NUMBERS[2], (Column::Flags, "Flags")];
-    for ((column, title), rect) in titles.into_iter().zip([name, mean, min, max, flags]) {
+    for ((column, title), rect) in
+        titles.into_iter().zip([name, mean, min, max, flags]).filter(|(_, rect)| rect.is_positive())
+    {
         let (rect, is_sorted) = (rect.expand2(vec2(6.0, 0.0)), order.column == column);
         let (button, is_number) =
             (Button::selectable(is_sorted, "").min_size(rect.size()), NUMBERS.contains(&(column, title)));

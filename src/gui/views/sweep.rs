@@ -50,6 +50,7 @@ pub fn sweep(ui: &mut Ui, kind: Sweep, points: &[SweepPoint]) {
         .y_grid_spacer(|input| {
             let decades = input.bounds.0.floor() as i32..=input.bounds.1.ceil() as i32;
             let values = decades.flat_map(|decade| [1f64, 2.0, 5.0].map(|factor| f64::from(decade) + factor.log10()));
+            let values = values.filter(|value| (input.bounds.0..=input.bounds.1).contains(value));
             values.map(|value| GridMark { value, step_size: input.bounds.1 - input.bounds.0 }).collect()
         })
         .x_axis_formatter(|mark, _| name_at(mark.value).into())

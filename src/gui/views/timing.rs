@@ -35,7 +35,8 @@ impl Hardware {
                 let automatic = DeviceListing { device: Device::Auto, status: Ok("a GPU if there is one".into()) };
                 for DeviceListing { device, status } in [&automatic].into_iter().chain(self.listed()) {
                     let description = status.as_deref().unwrap_or("not available");
-                    let label = format!("{device}: {}", description.split(", ").next().unwrap_or(description));
+                    let name_ends = [", ", " ("].iter().filter_map(|end| description.find(end)).min();
+                    let label = format!("{device}: {}", &description[..name_ends.unwrap_or(description.len())]);
                     let response = ui.add_enabled(status.is_ok(), Button::selectable(*device == self.device, label));
                     if response
                         .on_hover_text(description)

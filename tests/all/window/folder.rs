@@ -77,3 +77,23 @@ fn a_survey_that_is_stopped_keeps_its_rows_and_lets_the_next_one_run() {
     window.open("plate");
     assert!(window.mentions("14 of 14 rows"));
 }
+
+#[test]
+fn the_next_row_keeps_the_bins_and_none_of_the_filters() {
+    let mut window = plate();
+    window.fill("Bin count", "2");
+    window.fill("Range", "0:199");
+    window.fill("Nodata", "70");
+    window.fill("Region", "0,0,50,1");
+    assert_eq!(window.histogram().counts, [39, 10]);
+    window.click("Row well-01.npy");
+    assert_eq!(window.histogram().counts, [41, 59]);
+}
+
+#[test]
+fn a_long_path_keeps_its_end() {
+    let desk = Desk::new();
+    desk.npy(format!("plate/{}/well.npy", "long ".repeat(40).trim()), &[2], &[1u8, 2]);
+    let window = Window::opening(desk, &["plate"]);
+    assert!(window.texts().iter().any(|text| text.starts_with('…') && text.ends_with("well.npy") && text.len() < 50));
+}

@@ -138,3 +138,10 @@ fn one_clipped_pixel_shows_in_a_reduced_view() {
     window.expect("0 or less: gray 2 (0.00005%)");
     window.expect("255 or more: gray 1 (0.000025%)");
 }
+
+#[test]
+fn a_label_mask_is_visible_and_a_dark_photo_stays_dark() {
+    let mask = Window::showing(&[4], &[0u8, 1, 2, 3]);
+    assert_eq!([0, 1, 2, 3].map(|x| mask.shade(x, 0)), [0, 85, 170, 255]);
+    assert_eq!(Window::showing(&[1, 2, 3], &[0u8, 0, 0, 3, 3, 3]).shade(1, 0), 3);
+}
