@@ -61,7 +61,8 @@ def main() -> int:
         sys.exit(__doc__)
     sources = sorted(KERNELS.glob("*.cu"))
     with ProcessPoolExecutor() as pool:
-        compiled = dict(zip((KERNELS / "ptx" / f"{s.stem}.ptx" for s in sources), pool.map(compile_kernel, sources)))
+        targets = [KERNELS / "ptx" / f"{source.stem}.ptx" for source in sources]
+        compiled = dict(zip(targets, pool.map(compile_kernel, sources), strict=True))
     stale = [path for path, ptx in compiled.items() if not path.exists() or path.read_text("utf-8") != ptx]
     if sys.argv[1:] and stale:
         sys.exit(f"stale: {', '.join(path.name for path in stale)}; run python3 kernels/compile.py")
