@@ -9,7 +9,7 @@ use histoscope::{Counted, Device, Engine, Strategy};
 
 use crate::Options;
 use crate::content::{CONTENTS, LAYOUTS, Layout, Photo};
-use crate::report::{median_us, print_header, print_summary};
+use crate::report::{median, median_us, print_header, print_summary};
 
 const PEERS: [&str; 3] = ["OpenCV", "ihist", "boost-histogram"];
 
@@ -27,9 +27,16 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
         let (image, request) = (layout.image(photo, content, (6000, 4000))?, layout.request());
         let counted = auto.count(&*image, &request)?;
         ensure!(counted.channels == striped.count(&*image, &request)?.channels, "{row} is miscounted");
-        let peers = if options.alone { BTreeMap::new() } else { time_peers_ms(&image, layout, &counted)? };
-        let ours = median_us(|| auto.count(&*image, &request))? / 1e3;
-        let portable = median_us(|| striped.count(&*image, &request))? / 1e3;
+        // The contestants take turns, so that a busy spell of the machine does not fall on one alone.
+        let mut rounds = BTreeMap::<String, Vec<f64>>::new();
+        for _ in 0..options.rounds.get() {
+            let mut round = if options.alone { BTreeMap::new() } else { time_peers_ms(&image, layout, &counted)? };
+            round.insert("auto".into(), median_us(|| auto.count(&*image, &request))? / 1e3);
+            round.insert("striped".into(), median_us(|| striped.count(&*image, &request))? / 1e3);
+            round.into_iter().for_each(|(name, ms)| rounds.entry(name).or_default().push(ms));
+        }
+        let mut peers: BTreeMap<_, _> = rounds.into_iter().map(|(name, times)| (name, median(times))).collect();
+        let [ours, portable] = ["auto", "striped"].map(|name| peers.remove(name).unwrap_or(f64::NAN));
         let fastest = peers.values().copied().fold(f64::NAN, f64::min);
         let times = PEERS.map(|peer| peers.get(peer).map_or(String::new(), |ms| format!("{ms:.2}"))).join(" | ");
         println!("| {row} | {times} | {ours:.2} | {:.2} | {portable:.2} | {:.2} |", fastest / ours, fastest / portable);

@@ -7,7 +7,7 @@ use histoscope::{Engine, Error, Strategy};
 use crate::Options;
 use crate::content::{CONTENTS, LAYOUTS, Photo};
 use crate::nvidia::Nvidia;
-use crate::report::{print_header, print_summary};
+use crate::report::{median, print_header, print_summary};
 
 /// Global atomics take up to a second on these images, and never win.
 const SLOW: [Strategy; 2] = [Strategy::Global, Strategy::Warp];
@@ -39,10 +39,8 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
             ensure!(entries.iter().all(|entry| entry.matches), "{row} is miscounted: {entries:?}");
             let auto = entries.remove(0);
             let named = entries.iter().min_by(|a, b| a.count_us.total_cmp(&b.count_us)).unwrap_or(&auto);
-            let mut reads =
-                (0..15).filter_map(|_| engine.time_reading_us().transpose()).collect::<Result<Vec<_>, _>>()?;
-            reads.sort_by(f64::total_cmp);
-            let read = reads.get(7).copied().unwrap_or(f64::NAN);
+            let reads = (0..15).filter_map(|_| engine.time_reading_us().transpose());
+            let read = median(reads.collect::<Result<_, _>>()?);
             let [cub, npp] =
                 peers.as_ref().map_or(Ok([f64::NAN; 2]), |peers| peers.time_us(&image, layout, race.expected()))?;
             let (time, ratio) = (auto.count_us, cub.min(npp) / auto.count_us);

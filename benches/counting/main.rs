@@ -10,6 +10,7 @@ mod report;
 mod transfer;
 mod wide;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
@@ -30,6 +31,9 @@ struct Options {
     /// Leave the peers out
     #[arg(long)]
     alone: bool,
+    /// How often the `cpu` table's contestants take turns
+    #[arg(long, default_value = "5")]
+    rounds: NonZeroUsize,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,

@@ -13,8 +13,13 @@ pub fn median_us<T>(mut work: impl FnMut() -> histoscope::Result<T>) -> Result<f
         std::hint::black_box(work()?);
         times.push(run.elapsed().as_secs_f64() * 1e6);
     }
+    Ok(median(times))
+}
+
+/// NaN if there are none.
+pub fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
-    Ok(times[times.len() / 2])
+    times.get(times.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 pub fn print_header(columns: &[&str]) {

@@ -8,7 +8,7 @@ use histoscope::Engine;
 use crate::Options;
 use crate::content::{Content, LAYOUTS, Photo};
 use crate::nvidia::Nvidia;
-use crate::report::{median_us, print_header};
+use crate::report::{median, median_us, print_header};
 
 pub fn run(options: &Options, photo: &Photo) -> Result<()> {
     let start = Instant::now();
@@ -24,11 +24,10 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
             let start = Instant::now();
             engine.keep(&image).map(|()| start.elapsed().as_secs_f64() * 1e6)
         };
-        let mut times = (0..9).map(|_| upload_us()).collect::<Result<Vec<_>, _>>()?;
+        let times = (0..9).map(|_| upload_us()).collect::<Result<Vec<_>, _>>()?;
         let (bytes, first) = (image.info().bytes() as usize, times[0]);
-        times.sort_by(f64::total_cmp);
         let pinned = peers.as_ref().map_or(Ok(f64::NAN), |peers| peers.pinned_upload_us(bytes))?;
-        let [first, median, pinned] = [first, times[4], pinned].map(|us| bytes as f64 / us / 1e3);
+        let [first, median, pinned] = [first, median(times), pinned].map(|us| bytes as f64 / us / 1e3);
         println!("| {} MB | {first:.1} | {median:.1} | {pinned:.1} |", bytes / 1_000_000);
     }
 

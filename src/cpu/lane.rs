@@ -31,7 +31,7 @@ impl<'a> LaneCounter<'a> {
     pub fn new(table: &'a Table, pixels: u64, is_roomy: bool, isa: Isa) -> Self {
         let Table::Edges(table) = table else {
             return match table.sample_type().bytes() {
-                1 => Self::ByteValues(ByteCounter::new(isa)),
+                1 => Self::ByteValues(ByteCounter::new(isa, is_roomy)),
                 _ => Self::WordValues(SlotCounter::new(1 << 16, is_roomy)),
             };
         };
@@ -40,7 +40,7 @@ impl<'a> LaneCounter<'a> {
         if table.sample_type.bytes() == 2 && pixels >= BY_VALUE_FROM_PIXELS && !needs_no_stores {
             Self::WordValues(SlotCounter::new(1 << 16, is_roomy))
         } else if has_few_runs {
-            Self::FewRuns(isa, table, [0; 3], ByteCounter::new(isa))
+            Self::FewRuns(isa, table, [0; 3], ByteCounter::new(isa, is_roomy))
         } else {
             Self::ManyRuns(isa, table, [0; 3], SlotCounter::new(table.starts.len(), is_roomy))
         }
@@ -82,13 +82,13 @@ fn runs_of<'a>(
 
 /// Adds all workers' counts of one lane to the totals of its table's slots.
 pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounter<'a>>, totals: &mut [u64]) {
-    let (mut by_value, mut by_run, mut all_outside) = (Vec::new(), Vec::new(), [0; 3]);
+    let (mut by_byte, mut by_value, mut by_run, mut all_outside) = (Vec::new(), Vec::new(), Vec::new(), [0; 3]);
     for counter in counters {
         match counter {
-            LaneCounter::ByteValues(counter) => add_counts(totals, &counter.finish()),
+            LaneCounter::ByteValues(counter) => by_byte.push(counter),
             LaneCounter::WordValues(counter) => by_value.push(counter),
-            LaneCounter::FewRuns(_, table, outside, counter) => {
-                add_counts(&mut totals[1..=table.starts.len()], &counter.finish());
+            LaneCounter::FewRuns(_, _, outside, counter) => {
+                by_byte.push(counter);
                 add_counts(&mut all_outside, &outside);
             }
             LaneCounter::ManyRuns(_, _, outside, counter) => {
@@ -97,7 +97,11 @@ pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounte
             }
         }
     }
-    let Table::Edges(table) = table else { return SlotCounter::add_all(&by_value, totals) };
+    let Table::Edges(table) = table else {
+        add_counts(totals, &ByteCounter::sum(by_byte));
+        return SlotCounter::add_all(&by_value, totals);
+    };
+    add_counts(&mut totals[1..=table.starts.len()], &ByteCounter::sum(by_byte));
     SlotCounter::add_all(&by_run, &mut totals[1..=table.starts.len()]);
     move_outside(all_outside, totals);
     if !by_value.is_empty() {

@@ -68,7 +68,7 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
     let signals: Vec<_> = lanes.iter().map(|lane| (lane.signal, lane.nodata_to_drop(filter).is_some())).collect();
     let is_roomy = lanes.len() <= 4 && pixels >= 1 << 20;
     let counter_bytes = |lane: &Lane| lane.table.slots().max(1 << 16) + if is_roomy { 4 << 16 } else { 0 };
-    let wide_lanes = lanes.iter().filter(|lane| lane.table.sample_type().bytes() > 1);
+    let wide_lanes = lanes.iter().filter(|lane| is_roomy || lane.table.sample_type().bytes() > 1);
     let most_workers =
         COUNTER_BUDGET_BYTES / (wide_lanes.map(counter_bytes).sum::<usize>() + 8192 * lanes.len()).max(1);
     let start = || {
@@ -115,8 +115,8 @@ pub(crate) fn extents(
     let workers = fold(source, filter, &signals, start, |(index, lowest, highest), bytes| {
         let (signal, window) = &windows[*index];
         let sample_type = signal.value_type(stored);
-        let (low, high) = with_word!(sample_type, W => extent::<W>(bytemuck::cast_slice(bytes), sample_type, window));
-        if low <= high {
+        let found = with_word!(sample_type, W => extent::<W>(bytemuck::cast_slice(bytes), sample_type, window));
+        if let Some((low, high)) = found {
             (*lowest, *highest) = (low.min(*lowest), high.max(*highest));
         }
     })?;
@@ -128,22 +128,22 @@ pub(crate) fn extents(
     Ok((0..windows.len()).map(extent).collect())
 }
 
-/// The ends come out reversed when no key is inside `window`.
-fn extent<W: Word>(samples: &[W], sample_type: SampleType, window: &RangeInclusive<u64>) -> (u64, u64) {
+fn extent<W: Word>(samples: &[W], sample_type: SampleType, window: &RangeInclusive<u64>) -> Option<(u64, u64)> {
     let keying = Keying::<W>::of(sample_type);
     let (first, last) = (W::from_raw(*window.start()), W::from_raw(*window.end()));
-    let (low, high) = Isa::widest().run(
+    // A key outside the window wraps round to further from each end than any inside, so no test is needed.
+    let (after_first, before_last) = Isa::widest().run(
         #[inline(always)]
-        || {
-            let (mut low, mut high) = (W::max_value(), W::zero());
+        move || {
+            let (mut after_first, mut before_last) = (W::max_value(), W::max_value());
             for &sample in samples {
                 let key = keying.key(sample);
-                let inside = (key >= first) & (key <= last);
-                low = low.min(if inside { key } else { W::max_value() });
-                high = high.max(if inside { key } else { W::zero() });
+                after_first = after_first.min(key.wrapping_sub(&first));
+                before_last = before_last.min(last.wrapping_sub(&key));
             }
-            (low, high)
+            (after_first, before_last)
         },
     );
-    (low.to_raw(), high.to_raw())
+    let is_found = !samples.is_empty() && after_first <= last - first;
+    is_found.then(|| ((first + after_first).to_raw(), (last - before_last).to_raw()))
 }

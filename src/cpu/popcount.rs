@@ -1,4 +1,4 @@
-//! Counts bytes with no store for each, and so at the same speed for any content.
+//! Counts bytes with no store for each, and so no content slows it.
 //!
 //! The method is Harold Aptroot's "Histogramming bytes with positional popcount": sort the bytes into
 //! four queues by their top two bits, turn the other six into one-hot words, add those with carry-save
@@ -19,6 +19,8 @@ const QUEUE_BYTES: usize = MOST_BLOCK_PIXELS + GROUP + 64;
 
 pub(super) struct PopcountCounter {
     quarters: [Quarter; 4],
+    /// Of the blocks that held one value alone.
+    flat: [u64; 256],
 }
 
 /// The counts of the 64 values that share their top two bits.
@@ -36,7 +38,7 @@ struct Quarter {
 impl PopcountCounter {
     pub fn new(isa: Isa) -> Option<Box<Self>> {
         let quarter = Quarter { planes: [[0; 64]; 5], carried: [0; 64], waiting: [0; GROUP], waiting_length: 0 };
-        isa.is_avx512().then(|| Box::new(Self { quarters: [quarter; 4] }))
+        isa.is_avx512().then(|| Box::new(Self { quarters: [quarter; 4], flat: [0; 256] }))
     }
 
     pub fn add(&mut self, block: Block<'_>, queues: &mut Buffer) {
@@ -45,6 +47,7 @@ impl PopcountCounter {
     }
 
     pub fn add_to(&self, totals: &mut [u64; 256]) {
+        crate::histogram::add_counts(totals, &self.flat);
         for (quarter, totals) in self.quarters.iter().zip(totals.as_chunks_mut::<64>().0) {
             // SAFETY: as in `add`.
             unsafe { quarter.add_to(totals) }
@@ -54,12 +57,21 @@ impl PopcountCounter {
     #[target_feature(enable = "popcnt,avx512bw,avx512dq,avx512vbmi,avx512vbmi2,avx512bitalg,gfni")]
     fn add_block(&mut self, block: Block<'_>, queues: &mut [u8]) {
         assert!(block.bytes.len() <= MOST_BLOCK_PIXELS && queues.len() >= 4 * QUEUE_BYTES);
+        let (lines, rest) = block.bytes.as_chunks::<64>();
+        let Some(&first) = block.bytes.first() else { return };
+        let is_flat = |(index, line): (usize, &[u8; 64])| {
+            block.upcoming.fetch(index * 64);
+            _mm512_cmpneq_epi8_mask(load(line), _mm512_set1_epi8(first as i8)) == 0
+        };
+        if lines.iter().enumerate().all(is_flat) && rest.iter().all(|&byte| byte == first) {
+            self.flat[usize::from(first)] += block.bytes.len() as u64;
+            return;
+        }
         let mut ends = [0; 4];
         for (index, quarter) in self.quarters.iter().enumerate() {
             queues[index * QUEUE_BYTES..][..GROUP].copy_from_slice(&quarter.waiting);
             ends[index] = index * QUEUE_BYTES + quarter.waiting_length;
         }
-        let (lines, rest) = block.bytes.as_chunks::<64>();
         let start = queues.as_mut_ptr();
         let mut sort = |bytes: __m512i, present: u64| {
             let (high, low) = (_mm512_movepi8_mask(bytes), _mm512_movepi8_mask(_mm512_add_epi8(bytes, bytes)));

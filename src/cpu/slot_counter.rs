@@ -117,9 +117,9 @@ fn for_each_run<W: Word>(slots: &[W], upcoming: Upcoming, mut add: impl FnMut(us
         // One load for several slots leaves the load units to the counters.
         for &eight in bytemuck::cast_slice::<W, u8>(group).as_chunks().0 {
             let packed = u64::from_ne_bytes(eight);
-            (0..64)
-                .step_by(8 * size_of::<W>())
-                .for_each(|shift| add(W::from_raw(packed >> shift).to_raw() as usize, 1));
+            for place in 0..8 / size_of::<W>() {
+                add(W::from_raw(packed >> (8 * size_of::<W>() * place)).to_raw() as usize, 1);
+            }
         }
     }
     rest.iter().for_each(|slot| add(slot.to_raw() as usize, 1));
