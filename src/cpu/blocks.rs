@@ -22,20 +22,21 @@ pub(super) struct Block<'a> {
 
 /// Room for a block of samples of any type.
 #[derive(Default)]
-pub(super) struct Buffer(Vec<Line>);
+pub(super) struct Buffer(Vec<u8>);
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Line([u8; 64]);
 
 impl Buffer {
-    /// At least `bytes`, and a line more, so that vector code may store past the end.
+    /// At least `bytes` from the start of a line, and a line more, so that vector code may store past the end.
     pub fn room(&mut self, bytes: usize) -> &mut [u8] {
-        let lines = bytes.div_ceil(64) + 1;
-        if self.0.len() < lines {
-            self.0.resize(lines, Line([0; 64]));
+        // It is aligned here, since glibc does not reuse aligned allocations that lie between lasting ones.
+        let length = (bytes.div_ceil(64) + 2) * 64;
+        if self.0.len() < length {
+            self.0.resize(length, 0);
         }
-        bytemuck::cast_slice_mut(&mut self.0)
+        bytemuck::cast_slice_mut(bytemuck::pod_align_to_mut::<u8, Line>(&mut self.0).1)
     }
 }
 
