@@ -81,7 +81,7 @@ impl Codec {
             Self::Deflate => Box::new(sirocco::inflate::Reader::new(sirocco::Format::Zlib, bytes)),
             Self::PackBits => Box::new(PackBits::new(bytes)),
             Self::Xz => Box::new(lzma_rust2::XzReader::new(bytes, false)),
-            Self::Zstd => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(damage)?),
+            Self::Zstd => Box::new(structured_zstd::decoding::StreamingDecoder::new(bytes)),
             _ => bytes,
         })
     }
