@@ -12,7 +12,7 @@ use crate::gui::command::Command;
 use crate::gui::format;
 use crate::gui::model::{Choices, Document};
 use crate::gui::theme::Palette;
-use crate::gui::widgets::{Axes, swatch, zoom_factor};
+use crate::gui::widgets::{Axes, swatch, working_position, zoom_factor};
 use crate::gui::work::Measurement;
 use crate::image::Number;
 
@@ -75,7 +75,7 @@ impl HistogramView {
         if response.drag_started_by(PointerButton::Primary) {
             self.anchor = bin_at(ui.input(|input| input.pointer.press_origin()));
         }
-        let here = bin_at(response.interact_pointer_pos());
+        let here = bin_at(working_position(response));
         if response.dragged_by(PointerButton::Primary) || response.drag_stopped_by(PointerButton::Primary) {
             choices.selection = self.anchor.zip(here).map(|(anchor, here)| anchor.hull(here));
         } else if response.double_clicked() {
@@ -189,7 +189,9 @@ fn range_grip(ui: &Ui, end: usize, figure: &Figure<'_>, frame: Rect, range: Span
     painter.vline(x, frame.y_range(), Stroke::new(1.0, colour.gamma_multiply(0.6)));
     painter.rect_filled(grip, 3.0, colour);
     painter.vline(grip.center().x, grip.y_range().shrink(9.0), Stroke::new(1.0, figure.palette.canvas));
-    let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) else { return };
+    let Some(pointer) = working_position(&response).filter(|_| response.dragged() || response.drag_stopped()) else {
+        return;
+    };
     let slack = (figure.view[1] - figure.view[0]) / f64::from(frame.width()) / 2.0;
     let value = chart.axis.value_at(figure.position_at(frame.x_range().clamp(pointer.x - outward), frame), slack);
     let moved = if end == 0 { Span { low: value, ..range } } else { Span { high: value, ..range } };

@@ -7,6 +7,7 @@ use eframe::egui::{
 use crate::gui::model::{Point, Region};
 use crate::gui::picture::Transform;
 use crate::gui::theme::Palette;
+use crate::gui::widgets::working_position;
 
 /// How near to a handle the pointer must be, and how far apart the corners of a freehand line are.
 const REACH: f32 = 8.0;
@@ -41,7 +42,7 @@ enum Drag {
 
 impl RegionEditor {
     pub fn interact(&mut self, ui: &Ui, response: &Response, transform: &Transform, region: &mut Option<Region>) {
-        let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else {
+        let Some(pointer) = working_position(response).or(response.hover_pos()) else {
             return self.close_on_enter(ui);
         };
         if response.drag_started_by(PointerButton::Primary) {

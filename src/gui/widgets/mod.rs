@@ -4,8 +4,8 @@ mod axes;
 mod field;
 
 use eframe::egui::{
-    Align, CollapsingHeader, Color32, Label, Layout, Rect, Response, RichText, Role, Sense, Shape, Stroke, Ui, Vec2,
-    WidgetInfo, WidgetText, vec2,
+    Align, CollapsingHeader, Color32, Event, Label, Layout, Pos2, Rect, Response, RichText, Role, Sense, Shape, Stroke,
+    Ui, Vec2, WidgetInfo, WidgetText, vec2,
 };
 
 pub use axes::Axes;
@@ -80,4 +80,15 @@ pub fn agreement(ui: &mut Ui, matches: bool) {
 /// The factor by which the wheel or a pinch magnifies in this frame.
 pub fn zoom_factor(ui: &Ui) -> f64 {
     f64::from(ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 160.0).exp()))
+}
+
+/// Where the pointer works on a widget. In the frame that ends a drag or click, that is where the button
+/// was let go, which the pointer may already have left.
+pub fn working_position(response: &Response) -> Option<Pos2> {
+    let release = |event: &Event| match *event {
+        Event::PointerButton { pos, pressed: false, .. } => Some(pos),
+        _ => None,
+    };
+    let latest = response.interact_pointer_pos()?;
+    Some(response.ctx.input(|input| input.events.iter().find_map(release)).unwrap_or(latest))
 }
