@@ -111,8 +111,9 @@ impl Race {
     }
 }
 
-fn sorted(times: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut times: Vec<_> = times.collect();
+/// In whole nanoseconds, since further digits come from conversions and not from a clock.
+fn sorted(times_us: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut times: Vec<_> = times_us.map(|us| (us * 1e3).round() / 1e3).collect();
     times.sort_by(f64::total_cmp);
     times
 }
