@@ -8,6 +8,10 @@
 #include <cstdlib>
 #include <vector>
 
+struct Shape {
+  int width, height, channels, sample_bytes, bins, is_uneven;
+};
+
 namespace {
 
 void require(int status, const char *what) {
@@ -55,10 +59,6 @@ template <class Work> double median_us(Work work) {
   std::sort(times_ms.begin(), times_ms.end());
   return 1e3 * times_ms[times_ms.size() / 2];
 }
-
-struct Shape {
-  int width, height, channels, sample_bytes, bins, is_uneven;
-};
 
 template <class Sample, int CHANNELS> void race_as(const void *host, Shape shape, const float *host_edges, unsigned *counts, double *times_us) {
   constexpr bool IS_FLOAT = sizeof(Sample) == 4;
