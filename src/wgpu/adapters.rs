@@ -65,7 +65,7 @@ pub(super) fn describe(adapter: &Adapter) -> String {
 pub(super) fn card(adapter: &Adapter) -> Card {
     let limits = adapter.limits();
     let (multiprocessors, memory_bytes, cache_bytes) = match adapter.get_info().device_type {
-        DeviceType::DiscreteGpu => (tune("HS_GROUPS", 256), 16 << 30, 256 << 20), //TUNE
+        DeviceType::DiscreteGpu => (128, 16 << 30, 256 << 20),
         DeviceType::Cpu => (8, 1 << 30, 0),
         _ => (64, 2 << 30, 64 << 20),
     };
@@ -74,13 +74,8 @@ pub(super) fn card(adapter: &Adapter) -> Card {
     let shared_bytes = limits.max_compute_workgroup_storage_size as usize;
     Card {
         limits: GpuLimits { shared_bytes, multiprocessors, memory_bytes },
-        threads: most_threads.min(if is_software(adapter) { 128 } else { tune("HS_THREADS", 1024) }), //TUNE
+        threads: most_threads.min(if is_software(adapter) { 128 } else { 1024 }),
         buffer_bytes,
         cache_bytes: buffer_bytes.min(cache_bytes),
     }
-}
-
-pub(super) fn tune(name: &str, default: usize) -> usize {
-    //TUNE
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
 }

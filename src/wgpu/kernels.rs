@@ -89,13 +89,7 @@ impl Kernels {
             let (source, entry, values) = kernel.recipe(self.threads);
             let source = wgpu::ShaderSource::Wgsl(source.into());
             let constants: Vec<_> = values.into_iter().map(|(name, value)| (name, value as f64)).collect();
-            let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry), source };
-            #[allow(unsafe_code)] //TUNE
-            let module = if super::adapters::tune("HS_TRUST", 0) == 1 {
-                unsafe { link.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) }
-            } else {
-                link.device.create_shader_module(descriptor)
-            };
+            let module = link.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry), source });
             link.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(entry),
                 layout: Some(&self.layout),

@@ -83,11 +83,7 @@ impl Plan {
         let lanes = lanes.div_ceil(lanes.div_ceil(most_slots / slots));
         let slots = lanes * slots;
         let slices = if adder == Adder::Sliced { slots.div_ceil(room) } else { 1 };
-        let copies = if strategy == Strategy::Banked {
-            (1 << (room / slots).ilog2()).min(super::adapters::tune("HS_COPIES", MOST_COPIES))
-        } else {
-            1
-        }; //TUNE
+        let copies = if strategy == Strategy::Banked { MOST_COPIES.min(1 << (room / slots).ilog2()) } else { 1 };
         let slice_slots = slots.div_ceil(slices);
         let is_small = matches!(adder, Adder::Global | Adder::Cached) || slice_slots * copies <= FEWEST_WORDS;
         let words = if is_small { FEWEST_WORDS } else { room };
