@@ -117,7 +117,7 @@ impl Counter for Cuda {
     fn fill(&mut self, memory: &Memory, view: View<'_>) -> Result<()> {
         let pack = |offset, out: &mut [u8]| {
             crate::gpu::packed_runs(view, offset, out.len())
-                .for_each(|(at, run)| out[at..][..run.len()].copy_from_slice(run));
+                .for_each(|(at, run)| staging::copy_for_device(&mut out[at..][..run.len()], run));
         };
         self.staging.upload_with(&self.driver, address_of(memory)?, crate::gpu::packed_bytes(view), pack)
     }

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::driver::{Driver, Pinned};
 use crate::Result;
 
+/// Each transfer has a fixed cost, which makes smaller blocks much slower.
 const BLOCK_BYTES: usize = 2 << 20;
 
 /// About this many threads, each copying into its own buffer, fill the bus.
-const MOST_THREADS: usize = 12;
+const MOST_THREADS: usize = 16;
 
 pub(super) struct Staging {
     buffers: Vec<Pinned>,
@@ -73,5 +74,50 @@ impl Staging {
             large.as_mut_slice()
         };
         driver.download(address, words).map(|()| consume(words))
+    }
+}
+
+/// Copies into a pinned buffer. Only the device reads that, so long runs bypass the processor's caches.
+pub(super) fn copy_for_device(out: &mut [u8], run: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    if run.len() >= 4096 {
+        return copy_past_caches(out, run);
+    }
+    out.copy_from_slice(run);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code, reason = "non-temporal stores are intrinsics")]
+fn copy_past_caches(out: &mut [u8], run: &[u8]) {
+    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+
+    let (head, vectors, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(out);
+    let (run_head, rest) = run.split_at(head.len());
+    let (run_vectors, run_tail) = rest.split_at(size_of_val(vectors));
+    head.copy_from_slice(run_head);
+    tail.copy_from_slice(run_tail);
+    // SAFETY: x86-64 has SSE2, each store is to an aligned vector of `out`, and the fence comes before any
+    // other access to those.
+    unsafe {
+        for (vector, bytes) in vectors.iter_mut().zip(run_vectors.chunks_exact(size_of::<__m128i>())) {
+            _mm_stream_si128(vector, bytemuck::pod_read_unaligned(bytes));
+        }
+        _mm_sfence();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_is_whole_at_any_alignment() {
+        let source: Vec<u8> = (0..9000).map(|index| (index % 251 + 1) as u8).collect();
+        for (start, length) in (0..17).flat_map(|start| [0, 5, 4096, 8191].map(|length| (start, length))) {
+            let (mut out, mut expected, run) = (vec![0; 9000], vec![0; 9000], &source[3..][..length]);
+            copy_for_device(&mut out[start..][..length], run);
+            expected[start..][..length].copy_from_slice(run);
+            assert_eq!(out, expected);
+        }
     }
 }
