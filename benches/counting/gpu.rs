@@ -13,8 +13,9 @@ use crate::report::{median, print_header, print_summary};
 const SLOW: [Strategy; 2] = [Strategy::Global, Strategy::Warp];
 
 pub fn run(options: &Options, photo: &Photo) -> Result<()> {
-    let mut engine = Engine::new(options.device)?;
+    // The peers are built first, since an open GPU that stands idle may slow its clocks.
     let peers = (!options.alone).then(Nvidia::build).transpose()?;
+    let mut engine = Engine::new(options.device)?;
     println!("{}, microseconds", engine.device_name());
     print_header(&["row", "read", "CUB", "NPP", "auto", "over the faster peer", "best named"]);
     let (mut over_peer, mut over_read, mut over_named) = (Vec::new(), Vec::new(), Vec::new());
