@@ -52,8 +52,8 @@ impl Nvidia {
                 edges.as_ptr(),
                 counts.as_mut_ptr(),
                 times.as_mut_ptr(),
-            )
-        };
+            );
+        }
         let ours = expected.channels.iter().flat_map(|channel| &channel.counts).cycle();
         ensure!(
             counts.iter().zip(ours).all(|(&theirs, &ours)| u64::from(theirs) == ours),

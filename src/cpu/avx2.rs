@@ -25,8 +25,8 @@ pub(super) fn pick(isa: Isa, run: &[u8], size: usize, stride: usize, out: &mut [
 fn pick_every<const STRIDE: usize>(run: &[u8], size: usize, out: &mut [u8]) -> usize {
     // For each vector that is read, where each output byte is in it. The top bit gives a zero.
     let mut places = [[0x80u8; 16]; STRIDE];
-    for byte in 0..16 {
-        let from = (byte & !(size - 1)) * STRIDE + (byte & (size - 1));
+    let sources = (0..16).map(|byte| (byte & !(size - 1)) * STRIDE + (byte & (size - 1)));
+    for (byte, from) in sources.enumerate() {
         places[from / 16][byte] = from as u8 % 16;
     }
     let groups = run.as_chunks::<16>().0.as_chunks::<STRIDE>().0;

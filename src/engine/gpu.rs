@@ -65,7 +65,7 @@ impl Gpu {
             let geometry = Geometry::of(part.view, part.area());
             match self.counter.allocate(geometry.bytes())? {
                 Some(memory) => {
-                    self.counter.fill(&*memory, part.view).map(|()| held.push(Piece { geometry, memory }))?
+                    self.counter.fill(&*memory, part.view).map(|()| held.push(Piece { geometry, memory }))?;
                 }
                 None => pieces = None,
             }

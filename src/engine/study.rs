@@ -183,7 +183,7 @@ impl<'s, 'a> Study<'s, 'a> {
             let (key, count) = (equal[0].0, equal.iter().map(|(_, count)| count).sum());
             match key {
                 _ if sample_type.finite_keys().contains(&key) => {
-                    profile.cells.push(Cell { first: key, last: key, count })
+                    profile.cells.push(Cell { first: key, last: key, count });
                 }
                 _ if sample_type.is_nan_key(key) => profile.nan += count,
                 _ => profile.infinite += count,

@@ -46,9 +46,9 @@ impl KernelTable {
         let mut append = |wide: &[u64], narrow: &mut dyn Iterator<Item = u32>| {
             let start = words.len();
             if sample_type.bytes() == 8 {
-                words.extend(bytemuck::cast_slice::<u64, u32>(wide))
+                words.extend(bytemuck::cast_slice::<u64, u32>(wide));
             } else {
-                words.extend(narrow)
+                words.extend(narrow);
             }
             words.resize(words.len().next_multiple_of(4), 0);
             (4 * start as u64, (words.len() - start) as u32 / 4)

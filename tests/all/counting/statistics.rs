@@ -42,7 +42,7 @@ fn check(made: &Statistics, values: Vec<Option<Number>>, sample_type: SampleType
     let (count, scale) = (floats.len() as f64, floats.iter().fold(0.0, |scale, value| value.abs().max(scale)));
     let assert_close = |made: Option<f64>, expected: Option<f64>| match (made, expected) {
         (Some(made), Some(expected)) => {
-            assert!((made - expected).abs() <= 1e-11 * scale, "{made} is not {expected} in {case}")
+            assert!((made - expected).abs() <= 1e-11 * scale, "{made} is not {expected} in {case}");
         }
         _ => assert_eq!(made, expected, "{case}"),
     };
