@@ -126,7 +126,7 @@ fn theme_layout_and_recent_files_are_remembered_and_filters_are_not() {
     first.fill("Nodata", "3");
     first.menu("View", "Light theme");
     let splitter = first.harness.get_by_label("Picture of a.npy").rect().center_bottom() + eframe::egui::vec2(0.0, 2.0);
-    first.drag(splitter, splitter - eframe::egui::vec2(0.0, 100.0));
+    first.drag_with(PointerButton::Primary, splitter, splitter - eframe::egui::vec2(0.0, 100.0));
     first.press(Key::F10);
     let (plot, mut stored) = (first.harness.get_by_label("Histogram plot").rect(), Stored::default());
     assert!(plot.height() > 300.0 && plot.width() > 900.0, "{plot}");

@@ -174,18 +174,22 @@ impl Window {
     fn drag_with(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
         self.button(from, button, true);
         self.harness.event(Event::PointerMoved(from.lerp(to, 0.5)));
-        self.harness.step();
-        // A hand moves on at once, within the same frame.
-        let release = Event::PointerButton { pos: to, button, pressed: false, modifiers: Modifiers::NONE };
-        let moves_on = (button == PointerButton::Primary).then_some(Event::PointerMoved(from.lerp(to, 0.7)));
-        self.harness.input_mut().events.extend([Event::PointerMoved(to), release].into_iter().chain(moves_on));
-        self.harness.step();
-        self.point_at(to);
+        self.button(to, button, false);
         self.settle();
     }
 
+    /// A hasty drag, whose last stretch, release and moving on all fall in one frame.
     fn drag(&mut self, from: Pos2, to: Pos2) {
-        self.drag_with(PointerButton::Primary, from, to);
+        let button = PointerButton::Primary;
+        self.button(from, button, true);
+        self.harness.event(Event::PointerMoved(from.lerp(to, 0.5)));
+        self.harness.step();
+        let release = Event::PointerButton { pos: to, button, pressed: false, modifiers: Modifiers::NONE };
+        let last_frame = [Event::PointerMoved(to), release, Event::PointerMoved(from.lerp(to, 0.7))];
+        self.harness.input_mut().events.extend(last_frame);
+        self.harness.step();
+        self.point_at(to);
+        self.settle();
     }
 
     fn zoom(&mut self, about: Pos2, factor: f32) {
