@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use histoscope::Counted;
 use histoscope::decode::ImageFile;
-use histoscope::image::{Image, ImageInfo, Sample, SampleType};
+use histoscope::image::{Image, ImageInfo, Sample, SampleType, View};
 use histoscope::request::{Bins, Range, Request};
 use rayon::prelude::*;
 
@@ -111,11 +112,11 @@ impl Layout {
         }
     }
 
-    pub fn is_uneven(self) -> bool {
+    fn is_uneven(self) -> bool {
         self.name.ends_with("uneven")
     }
 
-    pub fn float_edges(self) -> Vec<f32> {
+    fn float_edges(self) -> Vec<f32> {
         (0..=self.bins)
             .map(|index| (index as f32 / self.bins as f32).powi(if self.is_uneven() { 2 } else { 1 }))
             .collect()
@@ -131,4 +132,26 @@ impl Layout {
         let high = if self.sample_type.is_float() { 1 } else { self.bins as u32 - 1 };
         Request { ranges: vec![Range::new(0, high)], bins: vec![Bins::Count(self.bins)], ..Request::default() }
     }
+}
+
+pub fn bytes_of(view: View<'_>) -> &[u8] {
+    use bytemuck::cast_slice;
+    match view.sample_type() {
+        SampleType::U8 => view.samples(),
+        SampleType::I8 => cast_slice::<i8, _>(view.samples()),
+        SampleType::U16 => cast_slice::<u16, _>(view.samples()),
+        SampleType::I16 => cast_slice::<i16, _>(view.samples()),
+        SampleType::U32 => cast_slice::<u32, _>(view.samples()),
+        SampleType::I32 => cast_slice::<i32, _>(view.samples()),
+        SampleType::U64 => cast_slice::<u64, _>(view.samples()),
+        SampleType::I64 => cast_slice::<i64, _>(view.samples()),
+        SampleType::F16 => cast_slice::<half::f16, _>(view.samples()),
+        SampleType::F32 => cast_slice::<f32, _>(view.samples()),
+        SampleType::F64 => cast_slice::<f64, _>(view.samples()),
+    }
+}
+
+/// The counts of all channels in a row.
+pub fn all_counts(counted: &Counted) -> Vec<u64> {
+    counted.channels.iter().flat_map(|channel| channel.counts.clone()).collect()
 }

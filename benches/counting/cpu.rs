@@ -1,14 +1,14 @@
 //! The library's whole call on the CPU, beside OpenCV, ihist and boost-histogram on all cores.
 
 use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
-use histoscope::image::{Image, SampleType};
+use anyhow::{Result, ensure};
+use histoscope::image::Image;
 use histoscope::{Counted, Device, Engine, Strategy};
 
 use crate::Options;
-use crate::content::{CONTENTS, LAYOUTS, Layout, Photo};
+use crate::content::{CONTENTS, LAYOUTS, Photo, all_counts};
+use crate::python::Python;
 use crate::report::{median, median_us, print_header, print_summary};
 
 const PEERS: [&str; 3] = ["OpenCV", "ihist", "boost-histogram"];
@@ -30,7 +30,7 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
         // The contestants take turns, so that a busy spell of the machine does not fall on one alone.
         let mut rounds = BTreeMap::<String, Vec<f64>>::new();
         for _ in 0..options.rounds.get() {
-            let mut round = if options.alone { BTreeMap::new() } else { time_peers_ms(&image, layout, &counted)? };
+            let mut round = if options.alone { BTreeMap::new() } else { time_peers_ms(&image, &counted)? };
             round.insert("auto".into(), median_us(|| auto.count(&*image, &request))? / 1e3);
             round.insert("striped".into(), median_us(|| striped.count(&*image, &request))? / 1e3);
             round.into_iter().for_each(|(name, ms)| rounds.entry(name).or_default().push(ms));
@@ -48,20 +48,8 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
     Ok(())
 }
 
-fn time_peers_ms(image: &Image, layout: Layout, expected: &Counted) -> Result<BTreeMap<String, f64>> {
-    let (folder, view) = (tempfile::tempdir()?, image.view());
-    let (dtype, bytes) = match layout.sample_type {
-        SampleType::U8 => ("uint8", view.samples::<u8>()),
-        SampleType::U16 => ("uint16", bytemuck::cast_slice::<u16, u8>(view.samples())),
-        _ => ("float32", bytemuck::cast_slice::<f32, u8>(view.samples())),
-    };
-    let counts: Vec<u64> = expected.channels.iter().flat_map(|channel| channel.counts.clone()).collect();
-    std::fs::write(folder.path().join("samples"), bytes)?;
-    std::fs::write(folder.path().join("counts"), bytemuck::cast_slice(&counts))?;
-    let shape = [view.height(), view.width(), view.channels()].map(|length| length.to_string());
-    let mut python = Command::new("python3");
-    python.args(["-c", include_str!("cpu_peers.py"), dtype]).args(shape).current_dir(&folder).stderr(Stdio::inherit());
-    let output = python.output().context("python3")?;
-    ensure!(output.status.success(), "the peers failed");
-    Ok(serde_json::from_slice(&output.stdout)?)
+fn time_peers_ms(image: &Image, expected: &Counted) -> Result<BTreeMap<String, f64>> {
+    let python = Python::on(image.view())?;
+    python.give("counts", &all_counts(expected))?;
+    python.run(include_str!("cpu_peers.py"), &[])
 }

@@ -19,7 +19,7 @@ import ihist
 import numpy as np
 from numpy.typing import NDArray
 
-image = np.fromfile("samples", sys.argv[1]).reshape([int(length) for length in sys.argv[2:]])
+image = np.fromfile("samples", sys.argv[1]).reshape([int(length) for length in sys.argv[2:5]])
 channels = image.shape[2]
 expected = np.fromfile("counts", np.uint64).reshape(channels, -1)
 bins = expected.shape[1]

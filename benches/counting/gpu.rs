@@ -5,7 +5,7 @@ use histoscope::bench::Race;
 use histoscope::{Engine, Error, Strategy};
 
 use crate::Options;
-use crate::content::{CONTENTS, LAYOUTS, Photo};
+use crate::content::{CONTENTS, LAYOUTS, Photo, all_counts};
 use crate::nvidia::Nvidia;
 use crate::report::{median, print_header, print_summary};
 
@@ -42,8 +42,13 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
             let named = entries.iter().min_by(|a, b| a.count_us.total_cmp(&b.count_us)).unwrap_or(&auto);
             let reads = (0..15).filter_map(|_| engine.time_reading_us().transpose());
             let read = median(reads.collect::<Result<_, _>>()?);
-            let [cub, npp] =
-                peers.as_ref().map_or(Ok([f64::NAN; 2]), |peers| peers.time_us(&image, layout, race.expected()))?;
+            let theirs =
+                peers.as_ref().map_or(Ok(Vec::new()), |peers| peers.count(&image, &request, race.expected(), true))?;
+            ensure!(
+                theirs.iter().all(|(_, counts)| *counts == all_counts(race.expected())),
+                "a peer counts {row} differently"
+            );
+            let [cub, npp] = [0, 1].map(|peer| theirs.get(peer).map_or(f64::NAN, |(time, _)| *time));
             let (time, ratio) = (auto.count_us, cub.min(npp) / auto.count_us);
             println!(
                 "| {row} | {read:.1} | {cub:.1} | {npp:.1} | {time:.1} `{}` | {ratio:.2} | {:.1} `{}` |",

@@ -5,10 +5,13 @@
 mod content;
 mod cpu;
 mod gpu;
+mod numpy;
 mod nvidia;
+mod python;
 mod report;
 mod transfer;
 mod wide;
+mod wide_rows;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -47,7 +50,7 @@ enum Table {
     Cpu,
     /// Upload, and a request's whole call
     Transfer,
-    /// Every feature, on a small and a large image
+    /// Every feature, against CUB on a GPU and numpy on the CPU; needs nvcc, or python3 with numpy
     Wide,
 }
 

@@ -1,14 +1,23 @@
 //! Builds `nvidia.cu` with nvcc, and calls it.
 #![allow(unsafe_code, reason = "the peers are a C++ library")]
 
+use std::ffi::{CString, c_char};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use histoscope::Counted;
-use histoscope::image::{Image, SampleType};
+use histoscope::image::{Image, Layout};
+use histoscope::request::{Nodata, Outside, Signal};
+use histoscope::{Counted, Request};
 use libloading::Library;
 
-use crate::content::Layout;
+use crate::content::bytes_of;
+
+/// As nvidia.cu declares it.
+#[repr(C)]
+struct Shape([i32; 9]);
+
+/// One peer's time, and its counts of all channels in a row.
+pub type Outcome = (f64, Vec<u64>);
 
 pub struct Nvidia(Library);
 
@@ -26,41 +35,70 @@ impl Nvidia {
         Ok(Self(unsafe { Library::new(&library) }?))
     }
 
-    /// The times of CUB and NPP, once both are seen to equal `expected`.
-    pub fn time_us(&self, image: &Image, layout: Layout, expected: &Counted) -> Result<[f64; 2]> {
-        type Race = unsafe extern "C" fn(*const u8, *const i32, *const f32, *mut u32, *mut f64);
-        let (view, edges) = (image.view(), layout.float_edges());
-        let samples: &[u8] = match layout.sample_type {
-            SampleType::U8 => view.samples(),
-            SampleType::U16 => bytemuck::cast_slice::<u16, _>(view.samples()),
-            _ => bytemuck::cast_slice::<f32, _>(view.samples()),
+    /// CUB's outcome and, `with_npp`, NPP's, in the bins of `ours`. A peer that lacks the feature has none.
+    pub fn count(&self, image: &Image, request: &Request, ours: &Counted, with_npp: bool) -> Result<Vec<Outcome>> {
+        type Race = unsafe extern "C" fn(*const c_char, *const u8, *const Shape, *const f64, *mut u32, *mut f64);
+        let (view, channels) = (image.view(), request.channels_of(image.info())?);
+        let has_filter =
+            request.mask.is_some() || request.skip_transparent || matches!(request.nodata, Nodata::Value(_));
+        let is_planar = view.channels() > 1 && matches!(view.layout(), Layout::Planar { .. });
+        let (Signal::Stored(first), false) =
+            (channels[0].signal, has_filter || is_planar || request.outside == Outside::Clamp)
+        else {
+            return Ok(Vec::new());
         };
+        let (area, bytes) = (request.region.unwrap_or(image.info().bounds()), bytes_of(view));
+        let edges: Vec<_> = ours.channels[0].edges.iter().map(|edge| edge.to_f64()).collect();
         let shape = [
-            view.width(),
-            view.height(),
-            layout.channels,
-            layout.sample_type.bytes(),
-            layout.bins,
-            layout.is_uneven().into(),
+            bytes.len() / view.sample_type().bytes(),
+            view.index(area.x, area.y, first),
+            area.width,
+            area.height,
+            view.row_stride(),
+            view.channels(),
+            channels.len(),
+            edges.len() - 1,
+            (request.log || request.edges.is_some()).into(),
         ];
-        let (mut counts, mut times) = (vec![0u32; 2 * layout.channels * layout.bins], [0.0; 2]);
+        let (type_name, counters) = (CString::new(view.sample_type().to_string())?, channels.len() * (edges.len() - 1));
+        let (mut counts, mut times) = (vec![0u32; 2 * counters], [0.0, if with_npp { 0.0 } else { f64::NAN }]);
         // SAFETY: the type is that of `race` in nvidia.cu, and each array has the length that it states.
         unsafe {
             self.0.get::<Race>(b"race")?(
-                samples.as_ptr(),
-                shape.map(|n| n as i32).as_ptr(),
+                type_name.as_ptr(),
+                bytes.as_ptr(),
+                &Shape(shape.map(|n| n as i32)),
                 edges.as_ptr(),
                 counts.as_mut_ptr(),
                 times.as_mut_ptr(),
             );
         }
-        let ours = expected.channels.iter().flat_map(|channel| &channel.counts).cycle();
-        ensure!(
-            counts.iter().zip(ours).all(|(&theirs, &ours)| u64::from(theirs) == ours),
-            "a peer counts {} differently",
-            layout.name
-        );
-        Ok(times)
+        let counts = counts.chunks(counters).map(|counts| counts.iter().map(|&count| count.into()).collect());
+        Ok(times.into_iter().zip(counts).filter(|&(time, _)| time > 0.0).collect())
+    }
+
+    /// The time of CUB's radix sort, transfers included, and its result.
+    pub fn sort(&self, samples: &[u16]) -> Result<(f64, Vec<u16>)> {
+        // SAFETY: that function takes 16-bit samples.
+        unsafe { self.round_trip(b"sort_us", samples) }
+    }
+
+    /// The same for CUB's inclusive sum.
+    pub fn prefix_sum(&self, values: &[u64]) -> Result<(f64, Vec<u64>)> {
+        // SAFETY: that function takes 64-bit values.
+        unsafe { self.round_trip(b"prefix_sum_us", values) }
+    }
+
+    /// # Safety
+    /// `name` must be a function of nvidia.cu that takes an input and an output of `T`, and their length.
+    unsafe fn round_trip<T: Clone>(&self, name: &[u8], input: &[T]) -> Result<(f64, Vec<T>)> {
+        let mut output = input.to_vec();
+        // SAFETY: the caller vouches for the type, and both arrays have that length.
+        let time_us = unsafe {
+            let function = self.0.get::<unsafe extern "C" fn(*const T, *mut T, usize) -> f64>(name)?;
+            function(input.as_ptr(), output.as_mut_ptr(), input.len())
+        };
+        Ok((time_us, output))
     }
 
     /// The time of uploading `bytes` from memory that is already pinned.

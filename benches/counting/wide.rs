@@ -1,191 +1,179 @@
-//! Every feature through the library, on a small and a large image of odd size.
+//! Every feature through the library, on a small and a large image of odd size: beside CUB on a GPU, and
+//! beside numpy on the CPU.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use half::f16;
 use histoscope::bench::Race;
-use histoscope::export::{CountFormat, Format, Origin};
-use histoscope::image::{Image, ImageInfo, Mask, Rect, SampleType, View};
-use histoscope::request::{Bins, Nodata, Outside, Percentile, Range, Request};
-use histoscope::{Device, Engine, Strategy};
+use histoscope::image::{Image, Sample};
+use histoscope::{Device, Engine, Request, Strategy};
 
-use crate::Options;
-use crate::content::{Content, Photo};
-use crate::report::{median_us, print_header};
+use crate::content::{Photo, all_counts};
+use crate::nvidia::Nvidia;
+use crate::report::{median, median_us, print_header, print_summary};
+use crate::{Options, numpy, wide_rows};
 
 pub fn run(options: &Options, photo: &Photo) -> Result<()> {
+    let (peer, name) = match options.device {
+        _ if options.alone => (Peer::None, "peer"),
+        Device::Cpu => (Peer::Numpy, "numpy"),
+        _ => (Peer::Cub(Nvidia::build()?), "CUB"),
+    };
     let engine = Engine::new(options.device)?;
     println!("{}, microseconds", engine.device_name());
-    let mut table = Table { options, engine };
+    let mut table = Table { options, engine, peer, plain: (Weak::new(), f64::NAN), over_peer: Vec::new() };
     for size in [(641, 479), (5003, 3989)] {
-        print_header(&[&format!("{} × {}", size.0, size.1), "count alone", "whole call"]);
-        counts(&mut table, photo, size)?;
-        operations(&mut table, photo, size)?;
+        print_header(&[&format!("{} × {}", size.0, size.1), "count alone", "over plain", "whole call", name, "ratio"]);
+        wide_rows::counts(&mut table, photo, size)?;
+        wide_rows::operations(&mut table, photo, size)?;
+        print_summary(&format!("Speed over {name}"), &std::mem::take(&mut table.over_peer));
     }
     Ok(())
 }
 
-struct Table<'a> {
+enum Peer {
+    None,
+    Numpy,
+    Cub(Nvidia),
+}
+
+/// What is not a count, by its name in `numpy_peer.py`.
+#[derive(Clone, Copy, Debug)]
+pub enum Operation {
+    Statistics,
+    Equalize,
+    Pages,
+    Sort,
+    PrefixSum,
+    Csv,
+}
+
+pub struct Table<'a> {
     options: &'a Options,
-    engine: Engine,
+    pub engine: Engine,
+    peer: Peer,
+    /// The latest image, and the time of its first row.
+    plain: (Weak<Image>, f64),
+    over_peer: Vec<(String, f64)>,
 }
 
 impl Table<'_> {
-    fn count(&mut self, row: &str, image: &Arc<Image>, request: Request) -> Result<()> {
+    pub fn count(&mut self, row: &str, image: &Arc<Image>, request: Request) -> Result<()> {
         if !self.options.wants(row) {
             return Ok(());
         }
-        let expected = Engine::with_strategy(Device::Cpu, Strategy::Striped)?.count(&**image, &request)?;
-        let mut race = Race::against(image.clone(), request.clone(), expected);
-        race.patience = std::time::Duration::from_millis(50);
+        let mut race = Race::against(image.clone(), request.clone(), portable()?.count(&**image, &request)?);
+        race.patience = Duration::from_millis(50);
         let entry = race.run(&mut self.engine, Strategy::Auto)?;
         ensure!(entry.matches, "{row} is miscounted");
         let call = median_us(|| self.engine.count(&**image, &request))?;
-        println!("| {row} | {:.1} `{}` | {call:.0} |", entry.count_us, entry.ran);
-        Ok(())
-    }
-
-    /// Times `work`, and checks that it answers as it does on the CPU's portable path.
-    fn other<T: PartialEq>(&mut self, row: &str, work: impl Fn(&mut Engine) -> histoscope::Result<T>) -> Result<()> {
-        if self.options.wants(row) {
-            ensure!(
-                work(&mut self.engine)? == work(&mut Engine::with_strategy(Device::Cpu, Strategy::Striped)?)?,
-                "{row} differs"
-            );
-            println!("| {row} | | {:.0} |", median_us(|| work(&mut self.engine))?);
-        }
-        Ok(())
-    }
-}
-
-fn even(low: f64, high: f64, bins: usize) -> Request {
-    Request { ranges: vec![Range::new(low, high)], bins: vec![Bins::Count(bins)], ..Request::default() }
-}
-
-fn only(channels: &[&str]) -> Request {
-    Request { channels: channels.iter().map(|&name| name.into()).collect(), ..Request::default() }
-}
-
-fn counts(table: &mut Table<'_>, photo: &Photo, size @ (width, height): (usize, usize)) -> Result<()> {
-    let (plain, content) = (Request::default, Content::Photo);
-    let region = |x, columns| Request { region: Some(Rect::new(x, 1, columns, height - 2)), ..plain() };
-    let ellipse = |x: usize, y: usize| (x as f64 / width as f64 - 0.5).hypot(y as f64 / height as f64 - 0.5) < 0.5;
-    let mask = Some(Arc::new(Mask::from_fn(width, height, ellipse)));
-    let mut random = fastrand::Rng::with_seed(1);
-    let speckle = Some(Arc::new(Mask::from_fn(width, height, |_, _| random.bool())));
-
-    let rgb8 = photo.image(content, size, 3, |share| (share * 256.0) as u8)?;
-    table.count("rgb8", &rgb8, plain())?;
-    table.count("rgb8, all but the border", &rgb8, region(1, width - 2))?;
-    table.count("rgb8, 17 columns", &rgb8, region(101, 17))?;
-    table.count("rgb8, elliptic mask", &rgb8, Request { mask: mask.clone(), ..plain() })?;
-    table.count("rgb8, speckled mask", &rgb8, Request { mask: speckle, ..plain() })?;
-    table.count("rgb8, nodata", &rgb8, Request { nodata: Nodata::Value(9.into()), ..plain() })?;
-    table.count("rgb8, green", &rgb8, only(&["g"]))?;
-    table.count("rgb8, luma", &rgb8, only(&["luma"]))?;
-    table.count("rgb8, hue", &rgb8, only(&["hue"]))?;
-    let rgba8 = photo.image(content, size, 4, |share| (share * 256.0) as u8)?;
-    table.count("rgba8", &rgba8, plain())?;
-    table.count("rgba8, 3 of 4", &rgba8, only(&["r", "g", "b"]))?;
-    table.count("rgba8, skip transparent", &rgba8, Request { skip_transparent: true, ..plain() })?;
-
-    let gray16 = photo.image(content, size, 1, |share| (share * 65_536.0) as u16)?;
-    table.count("gray16, each value", &gray16, even(0.0, 65_535.0, 65_536))?;
-    table.count(
-        "gray16, each value, elliptic mask",
-        &gray16,
-        Request { mask: mask.clone(), ..even(0.0, 65_535.0, 65_536) },
-    )?;
-    table.count("gray16, 100 bins", &gray16, even(0.0, 65_535.0, 100))?;
-    table.count(
-        "gray16, 100 bins, nodata",
-        &gray16,
-        Request { nodata: Nodata::Value(9.into()), ..even(0.0, 65_535.0, 100) },
-    )?;
-    table.count("gray16, automatic range", &gray16, plain())?;
-    let signed = photo.image(content, size, 1, |share| (share * 4096.0 - 1024.0) as i16)?;
-    table.count("i16, automatic range", &signed, plain())?;
-    let rgb16 = photo.image(content, size, 3, |share| (share * 65_536.0) as u16)?;
-    table.count("rgb16, 256 bins", &rgb16, even(0.0, 65_535.0, 256))?;
-    table.count(
-        "rgb16, 256 bins, luma",
-        &rgb16,
-        Request { channels: vec!["luma".into()], ..even(0.0, 65_535.0, 256) },
-    )?;
-    table.count("rgb16, automatic range", &rgb16, plain())?;
-    let bands = photo.samples(content, size, 13, |share| (share * 10_000.0) as u16);
-    let info = ImageInfo::new(width, height, SampleType::U16, 13);
-    table.count(
-        "13 bands of u16, 256 bins",
-        &Arc::new(Image::interleaved(info.clone(), bands.clone())?),
-        even(0.0, 9999.0, 256),
-    )?;
-    table.count("13 planes of u16, 256 bins", &Arc::new(Image::planar(info, bands)?), even(0.0, 9999.0, 256))?;
-
-    table.count("f16, 256 bins", &photo.image(content, size, 1, f16::from_f32)?, even(0.0, 1.0, 256))?;
-    let floats = photo.image(content, size, 1, |share| share)?;
-    table.count("f32, 256 bins", &floats, even(0.0, 1.0, 256))?;
-    table.count("f32, 256 bins, elliptic mask", &floats, Request { mask, ..even(0.0, 1.0, 256) })?;
-    table.count(
-        "f32, 256 bins, nodata",
-        &floats,
-        Request { nodata: Nodata::Value((-9999).into()), ..even(0.0, 1.0, 256) },
-    )?;
-    table.count("f32, 100 bins, half clamped", &floats, Request { outside: Outside::Clamp, ..even(0.3, 0.7, 100) })?;
-    table.count("f32, 256 log bins", &floats, Request { log: true, ..even(1e-4, 1.0, 256) })?;
-    table.count("f32, 10^6 bins", &floats, even(0.0, 1.0, 1_000_000))?;
-    table.count("f32, automatic range", &floats, plain())?;
-    table.count("f32, p1:p99", &floats, Request { ranges: vec!["p1:p99".parse()?], ..plain() })?;
-    table.count("f64, 256 bins", &photo.image(content, size, 1, f64::from)?, even(0.0, 1.0, 256))?;
-    table.count(
-        "i32, automatic range",
-        &photo.image(content, size, 1, |share| (share * 1e6) as i32 - 500)?,
-        plain(),
-    )?;
-    table.count(
-        "u64, 1000 bins",
-        &photo.image(content, size, 1, |share| (share * 1.8e19) as u64)?,
-        even(0.0, 1.8e19, 1000),
-    )
-}
-
-fn operations(table: &mut Table<'_>, photo: &Photo, size: (usize, usize)) -> Result<()> {
-    let (plain, content) = (Request::default(), Content::Photo);
-    let percentiles = [Percentile::new(1.0)?, Percentile::new(99.0)?];
-    let gray16 = photo.image(content, size, 1, |share| (share * 65_536.0) as u16)?;
-    let gray8 = photo.image(content, size, 1, |share| (share * 256.0) as u8)?;
-    let wide = photo.image(content, size, 1, |share| (share * 4e9) as u32)?;
-    for image in [&gray8, &gray16, &photo.image(content, size, 1, |share| share)?, &wide] {
-        table.engine.keep(image)?;
-        table.other(&format!("statistics of {}", image.info().sample_type), |engine| {
-            engine.describe(&**image, &plain, &percentiles)
-        })?;
-    }
-    table.engine.keep(&gray8)?;
-    table.other("equalise gray8", |engine| Ok(engine.equalize(&gray8)?.view().get(size.0 / 2, size.1 / 2, 0)))?;
-
-    let pages = gray8.view().samples::<u8>().chunks_exact(64 * 64).map(|page| View::interleaved(page, 64, 64, 1));
-    let pages = pages.collect::<Result<Vec<_>, _>>()?;
-    table.other("gray8 as pages of 64 × 64", |engine| {
-        let mut sevens = Vec::new();
-        let note = |_, page: histoscope::Counted| {
-            sevens.push(page.channels[0].counts[7]);
-            Ok(())
+        // CUB has only the count, and numpy only the whole call.
+        let (theirs, ours) = match &self.peer {
+            Peer::None => (None, call),
+            Peer::Numpy => (Some(numpy::count(image, &request, race.expected())?), call),
+            Peer::Cub(cub) => (cub.count(image, &request, race.expected(), false)?.pop(), entry.count_us),
         };
-        engine.count_each(&pages, &plain, note).map(|()| sevens)
-    })?;
-    table.other("copy and counting sort of u16", |engine| {
-        let mut samples = gray16.view().samples::<u16>().to_vec();
-        engine.counting_sort(&mut samples).map(|()| samples)
-    })?;
-    table.other("copy and prefix sum of u64", |engine| {
-        let mut values: Vec<u64> = gray8.view().samples::<u8>().iter().map(|&value| value.into()).collect();
-        engine.prefix_sum(&mut values).map(|()| values)
-    })?;
-    let counted = table.engine.count(&*gray16, &even(0.0, 65_535.0, 65_536))?;
-    table.other("CSV of 65,536 bins", |_| {
-        let (mut text, origin) = (Vec::new(), Origin { file: "photo.png".into(), page: Some(0), pages: 1 });
-        CountFormat { format: Format::Csv, cumulative: false }.write_whole(&mut text, &origin, &counted).map(|_| text)
-    })
+        if let Some((_, counts)) = &theirs {
+            ensure!(agree(&cumulative(&all_counts(race.expected())), &cumulative(counts)), "the peer's {row} differs");
+        }
+        if self.plain.0.as_ptr() != Arc::as_ptr(image) {
+            self.plain = (Arc::downgrade(image), entry.count_us);
+        }
+        let alone = format!("{:.1} `{}` | {:.2}", entry.count_us, entry.ran, entry.count_us / self.plain.1);
+        self.print(row, &alone, call, theirs.map(|(time, _)| (time, ours)));
+        Ok(())
+    }
+
+    /// Times `work`, whose result is checked by the numbers that `digest` takes from it.
+    pub fn other<T>(
+        &mut self,
+        row: &str,
+        job: (Operation, &Image),
+        work: impl Fn(&mut Engine) -> histoscope::Result<T>,
+        digest: impl Fn(&T) -> Vec<f64>,
+    ) -> Result<()> {
+        if !self.options.wants(row) {
+            return Ok(());
+        }
+        let answer = digest(&work(&mut self.engine)?);
+        ensure!(answer == digest(&work(&mut portable()?)?), "{row} differs");
+        let call = median_us(|| work(&mut self.engine))?;
+        self.beside_peer(row, job, call, &answer)
+    }
+
+    /// Times `work` on a fresh copy of the image's samples, without the copying.
+    pub fn in_place<T: Sample>(
+        &mut self,
+        row: &str,
+        job @ (_, image): (Operation, &Image),
+        work: impl Fn(&mut Engine, &mut [T]) -> histoscope::Result<()>,
+    ) -> Result<()> {
+        if !self.options.wants(row) {
+            return Ok(());
+        }
+        let input = image.view().samples::<T>();
+        let (mut expected, mut samples) = (input.to_vec(), input.to_vec());
+        work(&mut portable()?, &mut expected)?;
+        let time_us = |_| {
+            samples.copy_from_slice(input);
+            let start = Instant::now();
+            work(&mut self.engine, &mut samples).map(|()| start.elapsed().as_secs_f64() * 1e6)
+        };
+        let call = median((0..9).map(time_us).collect::<Result<_, _>>()?);
+        ensure!(samples == expected, "{row} differs");
+        self.beside_peer(row, job, call, &spaced(&samples))
+    }
+
+    fn beside_peer(
+        &mut self,
+        row: &str,
+        (operation, image): (Operation, &Image),
+        call: f64,
+        ours: &[f64],
+    ) -> Result<()> {
+        let theirs = match (&self.peer, operation) {
+            (Peer::Numpy, _) => Some(numpy::other(image, operation)?),
+            (Peer::Cub(cub), Operation::Sort) => {
+                Some(cub.sort(image.view().samples()).map(|(time, sorted)| (time, spaced(&sorted)))?)
+            }
+            (Peer::Cub(cub), Operation::PrefixSum) => {
+                Some(cub.prefix_sum(image.view().samples()).map(|(time, sums)| (time, spaced(&sums)))?)
+            }
+            _ => None,
+        };
+        ensure!(theirs.as_ref().is_none_or(|(_, theirs)| agree(ours, theirs)), "the peer's {row} differs");
+        self.print(row, "|", call, theirs.map(|(time, _)| (time, call)));
+        Ok(())
+    }
+
+    /// `race` is the peer's time and the one of ours that it compares with.
+    fn print(&mut self, row: &str, alone: &str, call: f64, race: Option<(f64, f64)>) {
+        let peer = race.map_or("|".into(), |(theirs, ours)| format!("{theirs:.1} | {:.2}", theirs / ours));
+        println!("| {row} | {alone} | {call:.0} | {peer} |");
+        self.over_peer.extend(race.map(|(theirs, ours)| (row.into(), theirs / ours)));
+    }
+}
+
+fn portable() -> histoscope::Result<Engine> {
+    Engine::with_strategy(Device::Cpu, Strategy::Striped)
+}
+
+/// Every thousandth.
+pub fn spaced<T: Sample>(values: &[T]) -> Vec<f64> {
+    values.iter().step_by(1000).map(|&value| value.into().to_f64()).collect()
+}
+
+fn cumulative(counts: &[u64]) -> Vec<f64> {
+    let sums = counts.iter().scan(0, |sum, count| {
+        *sum += count;
+        Some(*sum as f64)
+    });
+    sums.collect()
+}
+
+/// The peers round as they go, and so put a few samples in a neighbouring bin.
+fn agree(ours: &[f64], theirs: &[f64]) -> bool {
+    let slack = 1e-4 * ours.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= slack)
 }
