@@ -82,15 +82,15 @@ impl Even {
         if !even.scale.is_finite() {
             return None;
         }
-        for (run, &start) in starts.iter().enumerate().skip(1) {
+        let mut is_near = true;
+        for (run, &start) in (1i32..).zip(&starts[1..]) {
             let late = run as f32 - even.position(T::from_key(start), first);
             let early = even.position(T::from_key(start - 1), first) - run as f32;
-            if !(late < 0.25 && early < 0.25) {
-                return None;
-            }
-            even.margin = even.margin.max(late).max(early);
+            is_near &= (late < 0.25) & (early < 0.25);
+            let off = if late > early { late } else { early };
+            even.margin = if off > even.margin { off } else { even.margin };
         }
-        Some(even)
+        is_near.then_some(even)
     }
 }
 
@@ -139,17 +139,22 @@ impl Guide {
         Self { low, high, shift, cells }
     }
 
-    /// The run of `key`: the first for a key before them all, and the last for one after.
+    /// The run of the key in `cell` that lies `offset` past `low` once it is clamped, and whether that is in doubt.
     #[inline(always)]
-    pub fn run_of(&self, key: u64, starts: &[u64]) -> u32 {
-        let offset = key.max(self.low).min(self.high) - self.low;
+    pub fn run_in(cell: u64, offset: u64, shift: u32) -> (u32, bool) {
+        (((cell + (offset & !(u64::MAX << shift))) >> shift) as u32, cell & Self::CROWDED != 0)
+    }
+
+    /// That run for certain.
+    #[inline(always)]
+    pub fn run_of(&self, offset: u64, starts: &[u64]) -> u32 {
         let index = (offset >> self.shift) as usize;
-        if self.cells[index] & Self::CROWDED == 0 {
-            return ((self.cells[index] + (offset & !(u64::MAX << self.shift))) >> self.shift) as u32;
+        if let (run, false) = Self::run_in(self.cells[index], offset, self.shift) {
+            return run;
         }
         let [first, last] =
             [index, index + 1].map(|index| ((self.cells[index] & !Self::CROWDED) >> self.shift) as usize);
-        (first + starts[first + 1..=last].partition_point(|&start| start <= key)) as u32
+        (first + starts[first + 1..=last].partition_point(|&start| start <= self.low + offset)) as u32
     }
 
     /// The cells for keys of at most 32 bits, crowded ones marked in the top bit.

@@ -8,6 +8,6 @@ mod rule;
 mod table;
 
 pub use edges::Edges;
-pub(crate) use guess::{Even, Guess};
+pub(crate) use guess::{Even, Guess, Guide};
 pub(crate) use rule::{Bounds, Origin};
 pub(crate) use table::{EdgeTable, Lane, Table};

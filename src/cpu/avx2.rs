@@ -1,9 +1,10 @@
-//! The AVX2 form of `select`'s gathering, for which the compiler finds no shuffles by itself.
+//! The AVX2 forms of the steps in `select`, for which the compiler finds no shuffles by itself.
 #![allow(unsafe_code, reason = "code for an instruction set may run only where that set was detected")]
 
 use std::arch::x86_64::*;
 
 use super::isa::Isa;
+use super::word::Word;
 
 /// Copies every `stride`-th sample of `size` bytes, as far as whole vectors go, and returns how many.
 pub(super) fn pick(isa: Isa, run: &[u8], size: usize, stride: usize, out: &mut [u8]) -> usize {
@@ -38,4 +39,40 @@ fn pick_every<const STRIDE: usize>(run: &[u8], size: usize, out: &mut [u8]) -> u
         *out = bytemuck::cast(picked);
     }
     groups.len() * 16 / size
+}
+
+/// Copies those of 64 samples of one or two bytes whose bit is set, and returns how many.
+/// Up to eight samples past them are overwritten.
+pub(super) fn compress<W: Word>(isa: Isa, group: &[W], bits: u64, out: &mut [W]) -> Option<usize> {
+    let group = group.try_into().ok().filter(|_| isa.has_avx2() && size_of::<W>() <= 2)?;
+    // SAFETY: that `Isa` is made only where AVX2 and POPCNT were detected.
+    Some(unsafe { compress_by_eights(group, bits, out) })
+}
+
+/// For each byte, the places of its set bits.
+const PLACES: [[u8; 8]; 256] = {
+    let (mut places, mut at) = ([[0; 8]; 256], 0usize);
+    while at < 256 * 8 {
+        let (bits, place) = (at / 8, at % 8);
+        places[bits][(bits & ((1 << place) - 1)).count_ones() as usize] = place as u8;
+        at += 1;
+    }
+    places
+};
+
+#[target_feature(enable = "avx2,popcnt")]
+fn compress_by_eights<W: Word>(group: &[W; 64], bits: u64, out: &mut [W]) -> usize {
+    let mut kept = 0;
+    for (eight, bits) in group.chunks_exact(8).zip(bits.to_le_bytes()) {
+        let mut places = _mm_cvtsi64_si128(i64::from_le_bytes(PLACES[usize::from(bits)]));
+        if size_of::<W>() == 2 {
+            let first_bytes = _mm_add_epi8(places, places);
+            places = _mm_unpacklo_epi8(first_bytes, _mm_add_epi8(first_bytes, _mm_set1_epi8(1)));
+        }
+        let mut vector = _mm_setzero_si128();
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut vector))[..8].copy_from_slice(eight);
+        out[kept..][..8].copy_from_slice(&bytemuck::cast_slice(&[_mm_shuffle_epi8(vector, places)])[..8]);
+        kept += bits.count_ones() as usize;
+    }
+    kept
 }

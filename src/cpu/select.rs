@@ -2,7 +2,7 @@
 
 use super::blocks::{Buffer, MOST_BLOCK_PIXELS};
 use super::isa::Isa;
-use super::word::{Keying, Word, with_word};
+use super::word::{Keying, Word, bits_where, set_bits, with_word};
 use crate::image::{Mask, Rect, Sample, SampleType, View};
 use crate::request::KeySpan;
 
@@ -86,50 +86,46 @@ impl Keep {
     }
 
     fn drop_words<W: Word>(&mut self, isa: Isa, samples: &[W], is_dropped: impl Fn(W) -> bool) {
-        #[inline(always)]
-        fn bits<W: Word>(group: &[W], is_dropped: &impl Fn(W) -> bool) -> u64 {
-            let mut flags = [0u8; 64];
-            flags.iter_mut().zip(group).for_each(|(flag, &word)| *flag = is_dropped(word).into());
-            // The multiplication moves the low bit of each of eight bytes into the top byte.
-            let packed = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-            flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
-        }
         isa.run(
             #[inline(always)]
             || {
                 let (groups, rest) = samples.as_chunks::<64>();
                 for (word, group) in self.0.iter_mut().zip(groups) {
-                    *word &= !bits(group, &is_dropped);
+                    *word &= !bits_where(group, &is_dropped);
                 }
-                self.0[groups.len()] &= !bits(rest, &is_dropped);
+                self.0[groups.len()] &= !bits_where(rest, &is_dropped);
             },
         );
     }
 
     /// The samples of the kept pixels.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     pub fn compact<'a>(&self, isa: Isa, bytes: &[u8], sample_type: SampleType, buffer: &'a mut Buffer) -> &'a [u8] {
         let out = buffer.room(bytes.len());
         #[cfg(target_arch = "x86_64")]
         if let Some(length) = super::avx512::compress(isa, bytes, sample_type.bytes(), &self.0, out) {
             return &out[..length];
         }
-        let kept = with_word!(sample_type, W => self.compact_words::<W>(bytemuck::cast_slice(bytes), bytemuck::cast_slice_mut(out)));
+        let kept = with_word!(sample_type, W => self.compact_words::<W>(isa, bytemuck::cast_slice(bytes), bytemuck::cast_slice_mut(out)));
         &out[..kept * sample_type.bytes()]
     }
 
-    fn compact_words<W: Word>(&self, samples: &[W], out: &mut [W]) -> usize {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    fn compact_words<W: Word>(&self, isa: Isa, samples: &[W], out: &mut [W]) -> usize {
         let mut kept = 0;
-        for (group, mut bits) in samples.chunks(64).zip(self.0) {
+        for (group, bits) in samples.chunks(64).zip(self.0).filter(|&(_, bits)| bits != 0) {
             if bits == u64::MAX {
                 out[kept..kept + 64].copy_from_slice(group);
                 kept += 64;
                 continue;
             }
-            while bits != 0 {
-                out[kept] = group[bits.trailing_zeros() as usize];
+            #[cfg(target_arch = "x86_64")]
+            if let Some(count) = super::avx2::compress(isa, group, bits, &mut out[kept..]) {
+                kept += count;
+                continue;
+            }
+            for place in set_bits(bits) {
+                out[kept] = group[place];
                 kept += 1;
-                bits &= bits - 1;
             }
         }
         kept
