@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::image::{Number, SampleType};
+use crate::image::{Number, Sample, SampleType};
 
 /// A sample `v` is in bin `i` when `edge[i] <= v < edge[i + 1]`. Neighbouring edges may be equal.
 #[derive(Clone, Debug)]
@@ -127,6 +127,26 @@ impl Edges {
         let edge = self.get(index);
         let past_closed_end = index == self.bins() && self.is_closed();
         sample_type.first_key_from(if past_closed_end { edge.to_f64().next_up().into() } else { edge })
+    }
+
+    /// The bins' [`Edges::key_bound`]s that are under `end`.
+    pub(super) fn key_bounds_under(&self, end: u128, sample_type: SampleType) -> Vec<u64> {
+        // An edge of the samples' own type is its own bound, once a zero is made the lower of the two.
+        let lowered = |edges: &Arc<[f64]>, key: fn(f64) -> u64| -> Vec<_> {
+            edges[..self.bins()].iter().map(|edge| key(-(0.0 - edge))).collect()
+        };
+        let mut bounds = match (&self.spacing, sample_type) {
+            (Spacing::Floats { edges, single_precision: true, .. }, SampleType::F32) => {
+                lowered(edges, |edge| (edge as f32).key())
+            }
+            (Spacing::Floats { edges, .. }, SampleType::F64) => lowered(edges, f64::key),
+            _ => {
+                let bounds = (0..self.bins()).map(|bin| self.key_bound(bin, sample_type));
+                return bounds.take_while(|&bound| bound < end).map(|bound| bound as u64).collect();
+            }
+        };
+        bounds.truncate(bounds.partition_point(|&bound| u128::from(bound) < end));
+        bounds
     }
 }
 

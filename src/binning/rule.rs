@@ -155,11 +155,10 @@ fn linspace(low: f64, high: f64, bins: usize) -> impl Iterator<Item = f64> {
     let shrink = if (high - low).is_finite() { 1.0 } else { 2.0 };
     let (start, length) = (low / shrink, high / shrink - low / shrink);
     let step = length / bins as f64;
-    let edge = move |index: usize| {
-        let offset = if step == 0.0 { index as f64 / bins as f64 * length } else { index as f64 * step };
-        ((offset + start) * shrink).min(high)
-    };
-    (0..bins).map(edge).chain([high])
+    (0..bins as u32 + 1).map(move |index| {
+        let offset = if step == 0.0 { f64::from(index) / bins as f64 * length } else { f64::from(index) * step };
+        if index == bins as u32 { high } else { ((offset + start) * shrink).min(high) }
+    })
 }
 
 fn float_edges(edges: impl Iterator<Item = f64>, open_end: bool, sample_type: SampleType) -> Result<Edges> {

@@ -59,8 +59,7 @@ impl EdgeTable {
     /// A table whose runs never straddle one of `edges`. Empty bins get no slot.
     pub fn for_edges(edges: &Edges, sample_type: SampleType) -> Self {
         let end = edges.key_bound(edges.bins(), sample_type);
-        let bounds = (0..edges.bins()).map(|bin| edges.key_bound(bin, sample_type));
-        let mut starts: Vec<u64> = bounds.take_while(|&start| start < end).map(|start| start as u64).collect();
+        let mut starts = edges.key_bounds_under(end, sample_type);
         starts.dedup();
         if starts.is_empty() {
             // No sample can be in a bin, but those below must still be told from those above.

@@ -6,7 +6,7 @@ use super::classify::{GROUP, Outside, classify};
 use super::isa::Isa;
 use super::slot_counter::SlotCounter;
 use crate::binning::{EdgeTable, Guess, Table};
-use crate::histogram::add_counts;
+use crate::histogram::{ValueCounts, add_counts};
 
 /// From here on, a 16-bit lane is cheaper to count by value and sort into its runs afterwards.
 const BY_VALUE_FROM_PIXELS: u64 = 1 << 18;
@@ -105,13 +105,14 @@ pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounte
     SlotCounter::add_all(&by_run, &mut totals[1..=table.starts.len()]);
     move_outside(all_outside, totals);
     if !by_value.is_empty() {
-        let (mut values, mut slot) = (vec![0; 1 << 16], 0);
+        let mut values = vec![0; 1 << 16];
         SlotCounter::add_all(&by_value, &mut values);
-        Table::Values(table.sample_type).for_each_counted(&values, |key, count| {
-            slot += table.starts[slot..].iter().take_while(|&&start| start <= key).count();
-            let is_inside = (table.starts[0]..=table.last).contains(&key);
-            totals[if is_inside { slot } else { table.slot_of(key) }] += count;
-        });
+        let (values, numbers) = (ValueCounts::new(table.sample_type, values), table.sample_type.number_keys());
+        let ends = [table.last + 1, numbers.end() + 1];
+        let bounds = || [numbers.start()].into_iter().chain(&table.starts).chain(&ends);
+        let runs = bounds().zip(bounds().skip(1)).map(|(&start, &end)| values.sum(start..end));
+        let nan = values.sum(0..*numbers.start()) + values.sum(ends[1]..u64::MAX);
+        totals.iter_mut().zip(runs.chain([nan])).for_each(|(total, count)| *total += count);
     }
 }
 

@@ -12,6 +12,7 @@ mod byte_counter;
 mod classify;
 mod derive;
 mod isa;
+mod keys;
 mod lane;
 #[cfg(target_arch = "x86_64")]
 mod popcount;
@@ -26,13 +27,15 @@ use std::ops::RangeInclusive;
 use blocks::BlockReader;
 pub(crate) use derive::derive;
 use isa::Isa;
+use keys::extent;
+pub(crate) use keys::find_keys;
 use lane::{LaneCounter, Scratch};
-use word::{Keying, Word, with_word};
+use word::with_word;
 
 use crate::Result;
 use crate::binning::Lane;
 use crate::error::refuse;
-use crate::image::{SampleType, Source};
+use crate::image::Source;
 use crate::request::{Filter, Signal};
 use crate::strategy::Strategy;
 
@@ -126,24 +129,4 @@ pub(crate) fn extents(
         (lowest <= highest).then_some(lowest..=highest)
     };
     Ok((0..windows.len()).map(extent).collect())
-}
-
-fn extent<W: Word>(samples: &[W], sample_type: SampleType, window: &RangeInclusive<u64>) -> Option<(u64, u64)> {
-    let keying = Keying::<W>::of(sample_type);
-    let (first, last) = (W::from_raw(*window.start()), W::from_raw(*window.end()));
-    // A key outside the window wraps round to further from each end than any inside, so no test is needed.
-    let (after_first, before_last) = Isa::widest().run(
-        #[inline(always)]
-        move || {
-            let (mut after_first, mut before_last) = (W::max_value(), W::max_value());
-            for &sample in samples {
-                let key = keying.key(sample);
-                after_first = after_first.min(key.wrapping_sub(&first));
-                before_last = before_last.min(last.wrapping_sub(&key));
-            }
-            (after_first, before_last)
-        },
-    );
-    let is_found = !samples.is_empty() && after_first <= last - first;
-    is_found.then(|| ((first + after_first).to_raw(), (last - before_last).to_raw()))
 }

@@ -28,7 +28,7 @@ impl Study<'_, '_> {
         let channels = self.known.channels.clone();
         self.tally(&uncounted, self.strategy(), |lane, pixels, slots| {
             let (index, table) = &uncounted[lane];
-            histograms[*index] = Some(fold(&channels[*index], &edges[*index], table, &slots, pixels));
+            histograms[*index] = Some(fold(&channels[*index], &edges[*index], table, slots, pixels));
         })?;
         let channels = histograms.into_iter().flatten().map(|histogram| settle_outside(histogram, request)).collect();
         Ok(Counted { shape: self.known.shape, device: self.known.device, strategy: self.known.ran, channels })
@@ -67,10 +67,8 @@ impl TableMaker {
     }
 }
 
-pub(super) fn fold(channel: &Channel, edges: &Edges, table: &Table, slots: &[u64], pixels: u64) -> Histogram {
-    let mut folder = Folder::new(&channel.name, edges, channel.value_type);
-    folder.add_slots(table, slots);
-    folder.finish(pixels)
+pub(super) fn fold(channel: &Channel, edges: &Edges, table: &Table, slots: Vec<u64>, pixels: u64) -> Histogram {
+    Folder::of_slots(&channel.name, edges, table, slots).finish(pixels)
 }
 
 pub(super) fn settle_outside(mut histogram: Histogram, request: &Request) -> Histogram {

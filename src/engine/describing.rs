@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 
 use super::Described;
 use super::study::{Profile, Study};
-use crate::Result;
-use crate::image::{Sample, with_sample_type};
 use crate::request::Percentile;
-use crate::stats::{Cell, ModeSearch, Moments, Outline, Statistics, entropy_bits, find_mode, findings, otsu_threshold};
+use crate::stats::{
+    Cell, Collected, ModeSearch, Moments, Outline, Statistics, entropy_bits, find_mode, findings, otsu_threshold,
+};
+use crate::{Result, cpu};
 
 /// The profiles of this many 16-bit channels are all that is held at once.
 const CHANNELS_AT_ONCE: usize = 32;
@@ -121,15 +122,12 @@ impl ModeSearch for Searcher<'_, '_, '_> {
         Ok(self.study.split(&[(&[self.channel], vec![cell])])?.concat())
     }
 
-    fn collect(&mut self, keys: RangeInclusive<u64>) -> Result<Vec<u64>> {
+    fn collect(&mut self, keys: RangeInclusive<u64>) -> Result<Collected> {
         let value_type = self.study.value_type(self.channel);
-        let add = |found: &mut Vec<u64>, bytes: &[u8]| {
-            with_sample_type!(value_type, T => {
-                found.extend(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|sample| sample.key()).filter(|key| keys.contains(key)));
-            });
+        let add = |found: &mut Collected, bytes: &[u8]| {
+            cpu::find_keys(bytes, value_type, std::slice::from_ref(&keys), &mut |keys| found.add(keys));
         };
-        let mut found =
-            self.study.sweeper().fold(&[self.channel], |_| Vec::new(), add, |all, part| all.extend(part))?;
-        Ok(found.pop().unwrap_or_default())
+        let start = |_| Collected::new(keys.clone());
+        Ok(self.study.sweeper().fold(&[self.channel], start, add, Collected::merge)?.remove(0))
     }
 }

@@ -12,6 +12,7 @@ mod moving;
 mod operations;
 mod pages;
 mod ranges;
+mod refining;
 mod results;
 mod rows;
 mod study;

@@ -22,6 +22,10 @@ const MOST_BATCH_SLOTS: usize = 1 << 22;
 /// The most that a launch's second grid dimension can be.
 const MOST_BATCH_PAGES: usize = 65_535;
 
+/// Handing a job to a thread costs as much as a small page does, so those go several to a job.
+const JOB_BYTES: u64 = 256 << 10;
+const FEWEST_JOBS: usize = 16;
+
 impl Engine {
     /// Hands `consume` the histograms of each page, in order, until either fails.
     pub fn count_each(
@@ -74,8 +78,17 @@ impl Engine {
             work(&mut Self { strategy, ..Self::cpu() }, &*page)
         };
         let count = stack.pages() - first;
-        let most = if count > 1 { pages_at_once(STACK_BYTES, &stack.page(first)?.info(), request) } else { 1 };
-        map_some_at_once(count, most, on_cpu, |offset, result| consume(first + offset, result?))
+        let (mut most, mut together) = (1, 1);
+        if count > 1 {
+            let info = stack.page(first)?.info().into_owned();
+            most = pages_at_once(STACK_BYTES, &info, request);
+            together = ((JOB_BYTES / info.bytes().max(1)) as usize).min(most.min(count) / FEWEST_JOBS).max(1);
+        }
+        let offsets = |job: usize| job * together..count.min((job + 1) * together);
+        let job = |job| offsets(job).map(on_cpu).collect::<Vec<_>>();
+        map_some_at_once(count.div_ceil(together), most / together, job, |job, results| {
+            offsets(job).zip(results).try_for_each(|(offset, result)| consume(first + offset, result?))
+        })
     }
 
     /// Counts the like pages from `first` on in one launch. It counts none if they are too large, or if
@@ -125,17 +138,19 @@ impl Engine {
             if by_value {
                 let values = channels
                     .iter()
-                    .zip(&slots)
+                    .zip(slots)
                     .map(|(channel, slots)| Some(Arc::new(ValueCounts::new(channel.value_type, slots))));
                 return Tabulated(Known { values: values.collect(), ran, ..known.clone() }).count(request);
             }
-            let histogram = |index: usize| {
-                settle_outside(
-                    fold(&channels[index], &edges[index], &lanes[index].table, &slots[index], pixels),
-                    request,
-                )
+            let histogram = |(index, slots): (usize, Vec<u64>)| {
+                settle_outside(fold(&channels[index], &edges[index], &lanes[index].table, slots, pixels), request)
             };
-            Ok(Counted { shape, device, strategy: ran, channels: (0..channels.len()).map(histogram).collect() })
+            Ok(Counted {
+                shape,
+                device,
+                strategy: ran,
+                channels: slots.into_iter().enumerate().map(histogram).collect(),
+            })
         };
         tallies.into_iter().map(finish).collect()
     }

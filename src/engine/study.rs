@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::sweep::{Sweeper, union};
 use super::{Device, Shape};
+use crate::Result;
 use crate::binning::{Bounds, EdgeTable, Edges, Origin, Table};
 use crate::histogram::{ValueCounts, add_counts};
 use crate::image::SampleType;
-use crate::request::{Bins, Channel, Percentile};
-use crate::stats::{Cell, Selection, split_evenly};
+use crate::request::{Bins, Channel};
+use crate::stats::Cell;
 use crate::strategy::Strategy;
-use crate::{Error, Result};
 
 /// The slots that one pass may have, so that hundreds of 16-bit bands cost passes rather than memory.
 const MOST_SLOTS_IN_A_PASS: usize = 1 << 22;
@@ -81,7 +81,7 @@ impl<'s, 'a> Study<'s, 'a> {
     pub fn suits_counting_by_value(&self, channel: usize) -> bool {
         match self.value_type(channel) {
             SampleType::U16 | SampleType::I16 => {
-                !self.is_named_kernel() && !self.sweeper.as_ref().is_some_and(|sweeper| sweeper.is_small())
+                !self.is_named_kernel() && !self.sweeper.as_ref().is_some_and(|sweeper| sweeper.has_cheap_passes())
             }
             other => other.is_narrow(),
         }
@@ -117,7 +117,7 @@ impl<'s, 'a> Study<'s, 'a> {
         let mut values = self.known.values.clone();
         self.tally(&tables, strategy, |index, _, slots| {
             let (channel, table) = &tables[index];
-            values[*channel] = Some(Arc::new(ValueCounts::new(table.sample_type(), &slots)));
+            values[*channel] = Some(Arc::new(ValueCounts::new(table.sample_type(), slots)));
         })?;
         self.known.values = values;
         Ok(())
@@ -193,7 +193,7 @@ impl<'s, 'a> Study<'s, 'a> {
     }
 
     /// Counts each group's channels against the group's table, and adds them up.
-    fn tally_groups(&mut self, tables: &[(&[usize], Arc<EdgeTable>)], strategy: Strategy) -> Result<Vec<Profile>> {
+    pub fn tally_groups(&mut self, tables: &[(&[usize], Arc<EdgeTable>)], strategy: Strategy) -> Result<Vec<Profile>> {
         let members = || {
             tables.iter().enumerate().flat_map(|(index, (group, _))| group.iter().map(move |&channel| (index, channel)))
         };
@@ -211,42 +211,6 @@ impl<'s, 'a> Study<'s, 'a> {
             Profile { cells: cells.collect(), infinite: slots[0] + slots[runs + 1], nan: slots[runs + 2] }
         };
         Ok(tables.iter().zip(sums).map(profile).collect())
-    }
-
-    /// Counts each group again, more finely inside the given cells.
-    pub fn split(&mut self, work: &[(&[usize], Vec<Cell>)]) -> Result<Vec<Vec<Cell>>> {
-        let table = |(group, cells): &(&'_ [usize], Vec<Cell>)| {
-            let starts = split_evenly(cells, self.known.shape.pixels / work.len().div_ceil(16) as u64);
-            Arc::new(EdgeTable::new(starts, cells[cells.len() - 1].last, self.value_type(group[0])))
-        };
-        let tables: Vec<_> = work.iter().map(|job| (job.0, table(job))).collect();
-        Ok(self.tally_groups(&tables, self.helper_strategy())?.into_iter().map(|profile| profile.cells).collect())
-    }
-
-    /// Settles `percentiles` for each group. All groups share their passes.
-    pub fn select(
-        &mut self,
-        groups: &[&[usize]],
-        profiles: &[Profile],
-        percentiles: &[Percentile],
-    ) -> Result<Vec<Selection>> {
-        let start = |(group, profile): (&&[usize], &Profile)| {
-            Selection::new(&profile.cells, self.value_type(group[0]), percentiles.iter().copied())
-        };
-        let mut selections: Vec<_> = groups.iter().zip(profiles).map(start).collect();
-        loop {
-            let pending = selections.iter_mut().zip(groups).filter_map(|(selection, &group)| {
-                let cells = selection.unsettled();
-                (!cells.is_empty()).then_some((selection, (group, cells)))
-            });
-            let (pending, work): (Vec<_>, Vec<_>) = pending.unzip();
-            if pending.is_empty() {
-                return Ok(selections);
-            }
-            if !pending.into_iter().zip(self.split(&work)?).all(|(selection, finer)| selection.narrow(&finer)) {
-                return Err(Error::Io(std::io::Error::other("the samples changed while they were being read")));
-            }
-        }
     }
 }
 

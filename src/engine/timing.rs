@@ -42,8 +42,13 @@ impl Prepared {
         let histogram = |(index, slots): (usize, &mut Vec<u64>)| {
             let lane = &self.lanes[index];
             lane.empty_nodata_slots(&self.filter, slots);
-            let histogram =
-                fold(&self.channels[index], &self.edges[index], &lane.table, slots, self.filter.area.pixels());
+            let histogram = fold(
+                &self.channels[index],
+                &self.edges[index],
+                &lane.table,
+                std::mem::take(slots),
+                self.filter.area.pixels(),
+            );
             settle_outside(histogram, &self.request)
         };
         slots.iter_mut().enumerate().map(histogram).collect()

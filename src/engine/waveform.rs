@@ -65,7 +65,7 @@ impl Engine {
                     let mut columns = Vec::new();
                     study.tally(&tables, study.helper_strategy(), |index, pixels, slots| {
                         let (channel, edges) = &binned[index];
-                        columns.push(fold(channel, edges, &tables[index].1, &slots, pixels).counts);
+                        columns.push(fold(channel, edges, &tables[index].1, slots, pixels).counts);
                     })?;
                     Ok(columns)
                 })?;

@@ -15,28 +15,40 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub fn new(name: &str, edges: &Edges, sample_type: SampleType) -> Self {
-        let counts = vec![0; edges.bins()];
+        Self::holding(vec![0; edges.bins()], name, edges, sample_type)
+    }
+
+    fn holding(counts: Vec<u64>, name: &str, edges: &Edges, sample_type: SampleType) -> Self {
         let histogram =
             Histogram { name: name.into(), edges: edges.clone(), counts, below: 0, above: 0, nan: 0, excluded: 0 };
         Self { histogram, sample_type, passed: 0, next_bound: edges.key_bound(0, sample_type) }
     }
 
-    /// Adds the slots of `table`, which is one of values or was made for these edges.
-    pub fn add_slots(&mut self, table: &Table, slots: &[u64]) {
-        let Histogram { edges, counts, below, above, nan, .. } = &mut self.histogram;
+    /// With the slots of `table`, which is one of values or was made for these edges. Slots that are the bins
+    /// already are not copied, since fresh memory for many bins costs more than counting a small image.
+    pub fn of_slots(name: &str, edges: &Edges, table: &Table, mut slots: Vec<u64>) -> Self {
+        let sample_type = table.sample_type();
         match table {
-            Table::Values(sample_type) if !sample_type.is_float() => {
+            Table::Values(_) if !sample_type.is_float() => {
                 // A signed type's lowest key is in the middle of the slots.
-                let (higher, lower) = slots.split_at(table.slot_of(0));
-                self.add_values(0, lower);
-                self.add_values(lower.len() as u64, higher);
+                slots.rotate_left(table.slot_of(0));
+                if edges.steps(sample_type) == Some([0, 1, slots.len() as i128]) {
+                    return Self::holding(slots, name, edges, sample_type);
+                }
+                let mut folder = Self::new(name, edges, sample_type);
+                folder.add_values(0, &slots);
+                folder
             }
             Table::Edges(table) if table.has_a_run_for_each_bin(edges) => {
-                let runs = counts.len();
-                counts.copy_from_slice(&slots[1..=runs]);
-                (*below, *above, *nan) = (slots[0], slots[runs + 1], slots[runs + 2]);
+                let (beyond, below) = (slots.split_off(edges.bins() + 1), slots.remove(0));
+                let folder = Self::holding(slots, name, edges, sample_type);
+                Self { histogram: Histogram { below, above: beyond[0], nan: beyond[1], ..folder.histogram }, ..folder }
             }
-            _ => table.for_each_counted(slots, |key, count| self.add(key, count)),
+            _ => {
+                let mut folder = Self::new(name, edges, sample_type);
+                table.for_each_counted(&slots, |key, count| folder.add(key, count));
+                folder
+            }
         }
     }
 

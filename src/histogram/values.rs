@@ -1,12 +1,12 @@
 //! How often each value of an 8- or 16-bit channel occurs: all that any bins or statistic need.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::{Folder, Histogram};
-use crate::binning::{Edges, Table};
+use crate::binning::Edges;
 use crate::image::SampleType;
 
-/// A count for each key from the lowest that occurs to the highest.
+/// A count for each key, less the empty stretches at either end.
 #[derive(Clone, Debug)]
 pub(crate) struct ValueCounts {
     sample_type: SampleType,
@@ -15,14 +15,28 @@ pub(crate) struct ValueCounts {
 }
 
 impl ValueCounts {
-    /// From the slots of [`Table::Values`].
-    pub fn new(sample_type: SampleType, slots: &[u64]) -> Self {
-        let table = Table::Values(sample_type);
-        let count = |key| slots[table.slot_of(key)];
-        let keys = 0..sample_type.max_key() + 1;
-        let first_key = keys.clone().find(|&key| count(key) > 0).unwrap_or(0);
-        let end = keys.rev().find(|&key| count(key) > 0).map_or(0, |last| last + 1);
-        Self { sample_type, first_key, counts: (first_key..end).map(count).collect() }
+    /// From the slots of [`Table::Values`](crate::binning::Table::Values).
+    pub fn new(sample_type: SampleType, mut counts: Vec<u64>) -> Self {
+        // Into the order of keys: the negative first, and a float's from the largest magnitude.
+        let half = counts.len() / 2;
+        counts.rotate_left(sample_type.key_of_bits(0) as usize);
+        if sample_type.is_float() {
+            counts[..half].reverse();
+        }
+        let is_empty = |stretch: &&[u64]| stretch.iter().fold(0, |any, count| any | count) == 0;
+        counts.truncate(counts.len() - 64 * counts.rchunks(64).take_while(is_empty).count());
+        let first_key = 64 * counts.chunks(64).take_while(is_empty).count();
+        counts.drain(..first_key);
+        if counts.len() < half {
+            counts.shrink_to_fit();
+        }
+        Self { sample_type, first_key: first_key as u64, counts }
+    }
+
+    /// The samples that have one of `keys`.
+    pub fn sum(&self, keys: Range<u64>) -> u64 {
+        let place = |key: u64| (key.saturating_sub(self.first_key) as usize).min(self.counts.len());
+        self.counts[place(keys.start)..place(keys.end)].iter().sum()
     }
 
     /// The keys that occur, ascending, with their counts.

@@ -12,7 +12,7 @@ mod select;
 
 pub(crate) use cells::{Cell, entropy_bits, otsu_threshold};
 pub use findings::Finding;
-pub(crate) use mode::{ModeSearch, find_mode};
+pub(crate) use mode::{Collected, ModeSearch, find_mode};
 pub(crate) use moments::Moments;
 pub use outliers::{Flag, Norm, NormSample, Traits};
 pub use outline::Outline;

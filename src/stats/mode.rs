@@ -1,8 +1,9 @@
 //! The commonest value of integers too wide for a counter each, in bounded memory.
 
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
 use super::Cell;
 use crate::Result;
@@ -15,8 +16,52 @@ pub(crate) trait ModeSearch {
     /// A finer count of one cell.
     fn split(&mut self, cell: Cell) -> Result<Vec<Cell>>;
 
-    /// The key of every sample inside `keys`, in any order.
-    fn collect(&mut self, keys: RangeInclusive<u64>) -> Result<Vec<u64>>;
+    /// The key of every sample inside `keys`.
+    fn collect(&mut self, keys: RangeInclusive<u64>) -> Result<Collected>;
+}
+
+/// The keys inside a range, in buckets that are small enough to be searched in the cache, side by side.
+pub(crate) struct Collected {
+    keys: RangeInclusive<u64>,
+    /// The buckets of each worker.
+    parts: Vec<[Vec<u64>; Self::BUCKETS]>,
+}
+
+impl Collected {
+    const BUCKETS: usize = 256;
+
+    pub fn new(keys: RangeInclusive<u64>) -> Self {
+        Self { keys, parts: vec![std::array::from_fn(|_| Vec::new())] }
+    }
+
+    /// All of `keys` must be inside the range.
+    pub fn add(&mut self, keys: &[u64]) {
+        let (first, span) = (*self.keys.start(), self.keys.end() - self.keys.start());
+        let shift = (u64::BITS - span.leading_zeros()).saturating_sub(Self::BUCKETS.ilog2());
+        keys.iter().for_each(|&key| self.parts[0][((key - first) >> shift) as usize].push(key));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.parts.extend(other.parts);
+    }
+
+    /// The lowest of the commonest keys and its count, unless that is under `least`.
+    fn commonest(&self, least: u64) -> Option<(u64, u64)> {
+        let in_bucket = |bucket: usize| {
+            let all = || self.parts.iter().flat_map(move |part| &part[bucket]);
+            // A count by hash is never too low, so it rules most keys out before the sort.
+            let bits = self.parts.iter().map(|part| part[bucket].len()).sum::<usize>().max(1).ilog2() + 1;
+            let hash = |key: u64| (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize;
+            let mut at_most = vec![0u32; 1 << bits];
+            all().for_each(|&key| at_most[hash(key)] += 1);
+            let mut keys = Vec::new();
+            all().filter(|&&key| u64::from(at_most[hash(key)]) >= least).for_each(|&key| keys.push(key));
+            keys.sort_unstable();
+            keys.chunk_by(|a, b| a == b).map(|run| (run.len(), Reverse(run[0]))).max()
+        };
+        let best = (0..Self::BUCKETS).into_par_iter().filter_map(in_bucket).max();
+        best.map(|(count, Reverse(key))| (key, count as u64))
+    }
 }
 
 /// The lowest of the commonest keys. A cell with fewer samples than the best so far is never looked into.
@@ -57,9 +102,8 @@ impl Best {
                 if batch == 0 {
                     self.search(&search.split(rest[start])?, search)?;
                 } else {
-                    let mut keys = search.collect(rest[start].first..=rest[start + batch - 1].last)?;
-                    keys.par_sort_unstable();
-                    keys.chunk_by(|a, b| a == b).for_each(|run| self.offer(run[0], run.len() as u64));
+                    let collected = search.collect(rest[start].first..=rest[start + batch - 1].last)?;
+                    collected.commonest(self.count).into_iter().for_each(|(key, count)| self.offer(key, count));
                 }
                 rest = &rest[start + batch.max(1)..];
             }
@@ -87,10 +131,14 @@ mod tests {
             Ok(halves.into_iter().filter(|half| half.count > 0).collect())
         }
 
-        fn collect(&mut self, keys: RangeInclusive<u64>) -> Result<Vec<u64>> {
+        fn collect(&mut self, keys: RangeInclusive<u64>) -> Result<Collected> {
             let inside: Vec<_> = self.0.iter().copied().filter(|key| keys.contains(key)).collect();
             assert!(inside.len() as u64 <= Self::MOST_COLLECTED);
-            Ok(inside)
+            let [mut all, mut other] = [keys.clone(), keys].map(Collected::new);
+            all.add(&inside[..inside.len() / 2]);
+            other.add(&inside[inside.len() / 2..]);
+            all.merge(other);
+            Ok(all)
         }
     }
 
@@ -100,7 +148,7 @@ mod tests {
         for spread in [1, 7, 100, 100_000] {
             let keys: Vec<u64> = (0..500).map(|_| random.u64(0..spread) * 1000).collect();
             let times = |key: u64| keys.iter().filter(|&&other| other == key).count();
-            let wanted = keys.iter().copied().min_by_key(|&key| (std::cmp::Reverse(times(key)), key));
+            let wanted = keys.iter().copied().min_by_key(|&key| (Reverse(times(key)), key));
             let all = Cell { first: 0, last: u64::MAX, count: 500 };
             assert_eq!(find_mode(&[all], &mut Keys(keys)).unwrap(), wanted);
         }
