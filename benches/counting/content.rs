@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use histoscope::Counted;
 use histoscope::decode::ImageFile;
-use histoscope::image::{Image, ImageInfo, Sample, SampleType, View};
+use histoscope::image::{Image, ImageInfo, Mask, Sample, SampleType, View};
 use histoscope::request::{Bins, Range, Request};
 use rayon::prelude::*;
 
@@ -132,6 +132,16 @@ impl Layout {
         let high = if self.sample_type.is_float() { 1 } else { self.bins as u32 - 1 };
         Request { ranges: vec![Range::new(0, high)], bins: vec![Bins::Count(self.bins)], ..Request::default() }
     }
+}
+
+/// As numpy names it.
+pub fn dtype_of(view: View<'_>) -> String {
+    format!("{}{}", &view.sample_type().to_string()[..1], view.sample_type().bytes())
+}
+
+/// 1 for each pixel that is kept, else 0.
+pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
+    (0..mask.height()).flat_map(|y| (0..mask.width()).map(move |x| mask.keeps(x, y).into())).collect()
 }
 
 pub fn bytes_of(view: View<'_>) -> &[u8] {

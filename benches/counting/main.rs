@@ -2,6 +2,7 @@
 //!
 //!     cargo bench --bench counting -- gpu PHOTO
 
+mod command;
 mod content;
 mod cpu;
 mod gpu;

@@ -6,6 +6,7 @@ use histoscope::request::{End, Nodata, Outside, Range, Signal};
 use histoscope::{Counted, Request};
 use serde_json::json;
 
+use crate::content::mask_bytes;
 use crate::python::Python;
 use crate::wide::Operation;
 
@@ -16,8 +17,7 @@ pub fn count(image: &Image, request: &Request, ours: &Counted) -> Result<(f64, V
     let (python, info) = (Python::on(image.view())?, image.info());
     python.give("edges", &ours.channels[0].edges.iter().map(|edge| edge.to_f64()).collect::<Vec<_>>())?;
     if let Some(mask) = &request.mask {
-        let kept = (0..info.height).flat_map(|y| (0..info.width).map(move |x| u8::from(mask.keeps(x, y))));
-        python.give("mask", &kept.collect::<Vec<_>>())?;
+        python.give("mask", &mask_bytes(mask))?;
     }
     let area = request.region.unwrap_or(info.bounds());
     let channels = request.channels_of(info)?.into_iter().map(|channel| match channel.signal {

@@ -7,7 +7,7 @@ use histoscope::image::View;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use crate::content::bytes_of;
+use crate::content::{bytes_of, dtype_of};
 
 pub struct Python {
     folder: TempDir,
@@ -18,9 +18,8 @@ pub struct Python {
 impl Python {
     /// With `view` as the file `samples`.
     pub fn on(view: View<'_>) -> Result<Self> {
-        let dtype = format!("{}{}", &view.sample_type().to_string()[..1], view.sample_type().bytes());
         let shape = [view.height(), view.width(), view.channels()].map(|length| length.to_string());
-        let python = Self { folder: tempfile::tempdir()?, layout: [dtype].into_iter().chain(shape).collect() };
+        let python = Self { folder: tempfile::tempdir()?, layout: [dtype_of(view)].into_iter().chain(shape).collect() };
         python.give("samples", bytes_of(view)).map(|()| python)
     }
 

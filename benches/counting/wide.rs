@@ -1,5 +1,5 @@
 //! Every feature through the library, on a small and a large image of odd size: beside CUB on a GPU, and
-//! beside numpy on the CPU.
+//! beside numpy and the command line on the CPU.
 
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use histoscope::{Device, Engine, Request, Strategy};
 use crate::content::{Photo, all_counts};
 use crate::nvidia::Nvidia;
 use crate::report::{median, median_us, print_header, print_summary};
-use crate::{Options, numpy, wide_rows};
+use crate::{Options, command, numpy, wide_rows};
 
 pub fn run(options: &Options, photo: &Photo) -> Result<()> {
     let (peer, name) = match options.device {
@@ -24,7 +24,15 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
     println!("{}, microseconds", engine.device_name());
     let mut table = Table { options, engine, peer, plain: (Weak::new(), f64::NAN), over_peer: Vec::new() };
     for size in [(641, 479), (5003, 3989)] {
-        print_header(&[&format!("{} × {}", size.0, size.1), "count alone", "over plain", "whole call", name, "ratio"]);
+        print_header(&[
+            &format!("{} × {}", size.0, size.1),
+            "count alone",
+            "over plain",
+            "whole call",
+            name,
+            "ratio",
+            "command",
+        ]);
         wide_rows::counts(&mut table, photo, size)?;
         wide_rows::operations(&mut table, photo, size)?;
         print_summary(&format!("Speed over {name}"), &std::mem::take(&mut table.over_peer));
@@ -81,7 +89,9 @@ impl Table<'_> {
             self.plain = (Arc::downgrade(image), entry.count_us);
         }
         let alone = format!("{:.1} `{}` | {:.2}", entry.count_us, entry.ran, entry.count_us / self.plain.1);
-        self.print(row, &alone, call, theirs.map(|(time, _)| (time, ours)));
+        let is_on_cpu = self.options.device == Device::Cpu;
+        let command = if is_on_cpu { command::time_us(image, &request, race.expected())? } else { None };
+        self.print(row, &alone, call, theirs.map(|(time, _)| (time, ours)), command);
         Ok(())
     }
 
@@ -143,14 +153,17 @@ impl Table<'_> {
             _ => None,
         };
         ensure!(theirs.as_ref().is_none_or(|(_, theirs)| agree(ours, theirs)), "the peer's {row} differs");
-        self.print(row, "|", call, theirs.map(|(time, _)| (time, call)));
+        self.print(row, "|", call, theirs.map(|(time, _)| (time, call)), None);
         Ok(())
     }
 
     /// `race` is the peer's time and the one of ours that it compares with.
-    fn print(&mut self, row: &str, alone: &str, call: f64, race: Option<(f64, f64)>) {
+    fn print(&mut self, row: &str, alone: &str, call: f64, race: Option<(f64, f64)>, command: Option<f64>) {
         let peer = race.map_or("|".into(), |(theirs, ours)| format!("{theirs:.1} | {:.2}", theirs / ours));
-        println!("| {row} | {alone} | {call:.0} | {peer} |");
+        println!(
+            "| {row} | {alone} | {call:.0} | {peer} | {} |",
+            command.map_or(String::new(), |us| format!("{us:.0}"))
+        );
         self.over_peer.extend(race.map(|(theirs, ours)| (row.into(), theirs / ours)));
     }
 }
