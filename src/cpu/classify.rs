@@ -1,9 +1,9 @@
 //! Finds the run of every sample of a block, in loops that the compiler turns into vector code.
 
 use super::isa::{Isa, Upcoming};
-use super::word::{Keying, Word, bits_where, set_bits, with_word};
+use super::word::{Keying, Word, set_bits, with_word};
 use crate::binning::{EdgeTable, Even, Guess, Guide};
-use crate::image::{Sample, SampleType};
+use crate::image::{Sample, SampleType, bits_where};
 
 pub(super) const GROUP: usize = 64;
 

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::isa::Isa;
-use super::word::{Keying, Word, bits_where, set_bits, with_word};
-use crate::image::SampleType;
+use super::word::{Keying, Word, set_bits, with_word};
+use crate::image::{SampleType, bits_where};
 
 /// Hands `visit` the keys of the samples that are inside one of `windows`, which should be few.
 pub(crate) fn find_keys(

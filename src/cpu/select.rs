@@ -2,8 +2,8 @@
 
 use super::blocks::{Buffer, MOST_BLOCK_PIXELS};
 use super::isa::Isa;
-use super::word::{Keying, Word, bits_where, set_bits, with_word};
-use crate::image::{Mask, Rect, Sample, SampleType, View};
+use super::word::{Keying, Word, set_bits, with_word};
+use crate::image::{Mask, Rect, Sample, SampleType, View, bits_where};
 use crate::request::KeySpan;
 
 /// One channel of `view` as a plain run. Samples that already are one are not copied.

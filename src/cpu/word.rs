@@ -54,16 +54,6 @@ pub(super) fn is_flat<W: Word, const N: usize>(group: &[W; N]) -> bool {
         && group.iter().fold(W::zero(), |differs, &word| differs | (word ^ group[0])) == W::zero()
 }
 
-/// A bit for each of at most 64 words.
-#[inline(always)]
-pub(super) fn bits_where<W: Word>(group: &[W], is_set: impl Fn(W) -> bool) -> u64 {
-    let mut flags = [0u8; 64];
-    flags.iter_mut().zip(group).for_each(|(flag, &word)| *flag = is_set(word).into());
-    // The multiplication moves the low bit of each of eight bytes into the top byte.
-    let packed = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
-}
-
 /// The places of the bits that are set, from the lowest.
 #[inline(always)]
 pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {

@@ -38,6 +38,7 @@ type ReadFn = dyn Fn(Rect, &Sink<'_>) -> Result<()> + Send + Sync;
 pub struct Page {
     info: ImageInfo,
     streamed: bool,
+    uncompressed: bool,
     decoder_bytes: u64,
     read: Box<ReadFn>,
 }
@@ -49,13 +50,13 @@ impl Page {
         read: impl Fn(Rect, &Sink<'_>) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Self> {
         check_size(info.width, info.height, info.channels.len())?;
-        Ok(Self { info, streamed: true, decoder_bytes: 0, read: Box::new(read) })
+        Ok(Self { info, streamed: true, uncompressed: false, decoder_bytes: 0, read: Box::new(read) })
     }
 
     /// A page whose rows lie uncompressed in `input`, from `offset` on.
     pub fn plain(info: ImageInfo, packing: Packing, input: &Input, offset: u64) -> Result<Self> {
         let plain = Plain::new(&info, packing, input, offset)?;
-        Self::streamed(info, move |area, sink| plain.read(area, sink))
+        Ok(Self::streamed(info, move |area, sink| plain.read(area, sink))?.uncompressed_if(true))
     }
 
     /// A page that can only be decoded whole. `decode` gives its rows, which are kept from the first reading on.
@@ -79,6 +80,10 @@ impl Page {
         })?;
         // Few decoders hold more than three working copies beside their result.
         Ok(Self { streamed: false, decoder_bytes: page.info.bytes().saturating_mul(4), ..page })
+    }
+
+    pub fn uncompressed_if(self, uncompressed: bool) -> Self {
+        Self { uncompressed, ..self }
     }
 
     /// Says about how much memory a reading takes, so that not too many run at once.
@@ -136,6 +141,10 @@ impl Source for GuardedPage {
 
     fn is_streamed(&self) -> bool {
         self.page.streamed
+    }
+
+    fn is_uncompressed(&self) -> bool {
+        self.page.uncompressed
     }
 
     fn decoder_bytes(&self) -> u64 {

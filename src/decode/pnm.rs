@@ -63,7 +63,7 @@ pub fn open(input: Input) -> Result<Stack> {
         }
         let mut plain = Plain::new(&info, packing, &input, offset)?;
         plain.bottom_up = info.sample_type.is_float();
-        Page::streamed(info, move |area, sink| plain.read(area, sink))
+        Ok(Page::streamed(info, move |area, sink| plain.read(area, sink))?.uncompressed_if(true))
     })
 }
 

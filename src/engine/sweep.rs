@@ -129,7 +129,8 @@ impl<'a> Sweeper<'a> {
     /// Keeps the samples near at hand, if they fit, since more than one pass will follow.
     pub fn expect_several_passes(&mut self) -> Result<()> {
         let Target::One(source) = self.target else { return Ok(()) };
-        if self.held.is_none() && source.is_streamed() && self.request.region.is_none() {
+        let is_worth_holding = source.is_streamed() && (self.gpu.is_some() || !source.is_uncompressed());
+        if self.held.is_none() && is_worth_holding && self.request.region.is_none() {
             let share = HELD_PAGES.try_take(source.info().bytes());
             self.held = share.map(|share| Image::read(source).map(|image| (image, share))).transpose()?;
         }

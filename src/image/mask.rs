@@ -129,7 +129,20 @@ impl Mask {
     }
 }
 
+/// A bit for each of at most 64 samples.
+#[inline(always)]
+pub(crate) fn bits_where<T: Copy>(group: &[T], is_set: impl Fn(T) -> bool) -> u64 {
+    let mut flags = [0u8; 64];
+    flags.iter_mut().zip(group).for_each(|(flag, &sample)| *flag = is_set(sample).into());
+    // The multiplication moves the low bit of each of eight bytes into the top byte.
+    let packed = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
+}
+
 fn not_zero_bits<T: Sample>(samples: &[T], stride: usize, length: usize) -> u64 {
+    if let (1, Some(group)) = (stride, samples[..length].first_chunk::<64>()) {
+        return bits_where(group, |sample| sample != T::zeroed());
+    }
     (0..length).fold(0, |bits, at| bits | u64::from(samples[at * stride] != T::zeroed()) << at)
 }
 

@@ -12,6 +12,7 @@ mod view;
 
 pub use info::{Calibration, ChannelInfo, ImageInfo, MAX_CHANNELS, Orientation, Role};
 pub use mask::Mask;
+pub(crate) use mask::bits_where;
 pub use number::Number;
 pub use owned::{Image, ensure_fits_in_memory};
 pub use rect::Rect;

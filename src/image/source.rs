@@ -51,6 +51,11 @@ pub trait Source: Sync {
         false
     }
 
+    /// Whether it is streamed from samples that need no decoding, and so reads quicker than a copy is made.
+    fn is_uncompressed(&self) -> bool {
+        false
+    }
+
     /// About the memory that a reading takes, where that grows with the image.
     fn decoder_bytes(&self) -> u64 {
         0
@@ -99,6 +104,10 @@ impl<P: Deref<Target: Source> + Sync, F: Fn(u64) -> Result<()> + Sync> Source fo
 
     fn is_streamed(&self) -> bool {
         self.source.is_streamed()
+    }
+
+    fn is_uncompressed(&self) -> bool {
+        self.source.is_uncompressed()
     }
 
     fn decoder_bytes(&self) -> u64 {

@@ -55,6 +55,10 @@ impl<S: Source + ?Sized> Source for &S {
         (**self).is_streamed()
     }
 
+    fn is_uncompressed(&self) -> bool {
+        (**self).is_uncompressed()
+    }
+
     fn decoder_bytes(&self) -> u64 {
         (**self).decoder_bytes()
     }

@@ -161,6 +161,10 @@ impl Blocks {
         }
     }
 
+    pub fn is_uncompressed(&self) -> bool {
+        self.codec == Codec::None
+    }
+
     /// The memory that one open block takes.
     pub fn decoder_bytes(&self) -> u64 {
         self.grid.decoder_bytes as u64

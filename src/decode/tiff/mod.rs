@@ -50,8 +50,9 @@ pub fn open(input: Input) -> Result<Stack> {
     }
     Stack::new(count, move |index| {
         let (info, blocks) = open_page(index)?;
-        let decoder_bytes = blocks.decoder_bytes();
-        Ok(Page::streamed(info, move |area, sink| blocks.read(area, sink))?.taking(decoder_bytes))
+        let (decoder_bytes, is_uncompressed) = (blocks.decoder_bytes(), blocks.is_uncompressed());
+        let page = Page::streamed(info, move |area, sink| blocks.read(area, sink))?;
+        Ok(page.taking(decoder_bytes).uncompressed_if(is_uncompressed))
     })
 }
 
