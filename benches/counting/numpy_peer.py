@@ -25,16 +25,16 @@ is_narrow_integer = samples.dtype.kind != "f" and samples.itemsize <= 2
 def channel_of(pixels: Array, channel: int | str) -> Array:
     if isinstance(channel, int):
         return pixels[..., channel]
-    if channel == "luma" and is_narrow_integer:
-        r, g, b = (pixels[..., k].astype(np.uint32) for k in range(3))
+    is_whole = channel == "luma" and is_narrow_integer
+    r, g, b = (pixels[..., k].astype("u4" if is_whole else "f4", copy=False) for k in range(3))
+    if is_whole:
         return np.asarray((2126 * r + 7152 * g + 722 * b + 5000) // 10000)
-    r, g, b = (pixels[..., k].astype(np.float32, copy=False) for k in range(3))
     if channel == "luma":
         return np.asarray(0.2126 * r + 0.7152 * g + 0.0722 * b)
     top = np.maximum(np.maximum(r, g), b)
     chroma = top - np.minimum(np.minimum(r, g), b)
     if channel == "saturation":
-        return np.where(top == 0, top, chroma / top)
+        return np.asarray(np.where(top == 0, top, chroma / top))
     is_red, is_green = top == r, top == g
     rise = np.where(is_red, g - b, np.where(is_green, b - r, r - g))
     return np.asarray(rise / chroma * 60 + np.where(is_red, (g < b) * np.float32(360), np.where(is_green, np.float32(120), 240)))
