@@ -124,9 +124,13 @@ fn map_samples<T: Sample>(view: View<'_>, maps: &[(usize, Vec<u16>)]) -> Vec<T> 
     let mut mapped: Vec<T> = bytemuck::zeroed_vec(view.width() * maps.len() * view.height());
     mapped.par_chunks_mut(row_length).with_min_len(PART / row_length).enumerate().for_each(|(y, row)| {
         for (index, (channel, map)) in maps.iter().enumerate() {
-            let stored = samples[view.index(0, y, *channel)..].iter().step_by(view.pixel_stride());
-            for (out, sample) in row[index..].iter_mut().step_by(maps.len()).zip(stored) {
-                *out = T::from_key(map[sample.key() as usize].into());
+            let (stored, map) = (&samples[view.index(0, y, *channel)..], &map[..=T::TYPE.max_key() as usize]);
+            let apply = |(out, sample): (&mut T, &T)| *out = T::from_key(map[sample.key() as usize].into());
+            match (maps.len(), view.pixel_stride()) {
+                (1, 1) => row.iter_mut().zip(stored).for_each(apply),
+                (step, stride) => {
+                    row[index..].iter_mut().step_by(step).zip(stored.iter().step_by(stride)).for_each(apply);
+                }
             }
         }
     });
