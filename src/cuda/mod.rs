@@ -133,7 +133,15 @@ impl Counter for Cuda {
     fn count(&mut self, tally: &Tally<'_>, piece: &Piece, area: Rect) -> Result<Launched> {
         let (address, geometry) = (address_of(&*piece.memory)?, piece.geometry);
         let keep = self.mask_bits(tally.filter, geometry)?;
-        let samples = job::Samples { address, geometry, keep, shares_keep: false, nodata: None, transparent: None };
+        let samples = job::Samples {
+            address,
+            geometry,
+            keep,
+            shares_keep: false,
+            nodata: None,
+            transparent: None,
+            deriving: None,
+        };
         let work = |cuda: &mut Self| cuda.count_piece(tally, samples, area);
         let (strategy, count_us) = if tally.is_timed { self.timed(work)? } else { (work(self)?, 0.0) };
         Ok(Launched { strategy, count_us })
