@@ -25,7 +25,9 @@ impl Engine {
                     scan::inclusive(rest);
                     return Ok(rest.len());
                 };
-                gpu.counter.scan_start(rest, total)
+                let sums = gpu.counter.scan_start(rest, total)?;
+                rest[..sums.len()].copy_from_slice(&sums);
+                Ok(sums.len())
             })?;
             total = values[done - 1];
         }
