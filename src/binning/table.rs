@@ -91,6 +91,21 @@ impl EdgeTable {
         }
     }
 
+    /// Calls `visit` with a key and the count of each slot that is not empty, in ascending key order.
+    #[inline]
+    pub fn for_each_counted(&self, counts: &[u64], mut visit: impl FnMut(u64, u64)) {
+        let mut visit = |key, count| {
+            if count > 0 {
+                visit(key, count);
+            }
+        };
+        let runs = self.starts.len();
+        visit(self.starts[0].wrapping_sub(1), counts[0]);
+        self.starts.iter().zip(&counts[1..]).for_each(|(&start, &count)| visit(start, count));
+        visit(self.last.wrapping_add(1), counts[runs + 1]);
+        visit(self.sample_type.max_key(), counts[runs + 2]);
+    }
+
     /// The keys of inner run `index`, which is slot `index + 1`.
     pub fn run(&self, index: usize) -> RangeInclusive<u64> {
         self.starts[index]..=self.starts.get(index + 1).map_or(self.last, |next| next - 1)
@@ -116,34 +131,6 @@ impl Table {
         match self {
             Self::Values(sample_type) => sample_type.bits_of_key(key) as usize,
             Self::Edges(table) => table.slot_of(key),
-        }
-    }
-
-    /// Calls `visit` with a key and the count of each slot that is not empty, in ascending key order.
-    #[inline]
-    pub fn for_each_counted(&self, counts: &[u64], mut visit: impl FnMut(u64, u64)) {
-        let mut visit = |key, count| {
-            if count > 0 {
-                visit(key, count);
-            }
-        };
-        match self {
-            Self::Values(sample_type) => {
-                // Most images leave long stretches empty. A stretch's keys have neighbouring slots.
-                for first in (0..sample_type.max_key()).step_by(64) {
-                    let stretch = &counts[self.slot_of(first) / 64 * 64..][..64];
-                    if stretch.iter().fold(0, |any, count| any | count) != 0 {
-                        (first..first + 64).for_each(|key| visit(key, stretch[self.slot_of(key) % 64]));
-                    }
-                }
-            }
-            Self::Edges(table) => {
-                let runs = table.starts.len();
-                visit(table.starts[0].wrapping_sub(1), counts[0]);
-                table.starts.iter().zip(&counts[1..]).for_each(|(&start, &count)| visit(start, count));
-                visit(table.last.wrapping_add(1), counts[runs + 1]);
-                visit(table.sample_type.max_key(), counts[runs + 2]);
-            }
         }
     }
 

@@ -55,11 +55,8 @@ impl Engine {
                 apply(&table, change);
             }
         }
-        let values = known
-            .channels
-            .iter()
-            .zip(&slots)
-            .map(|(channel, slots)| ValueCounts::new(channel.value_type, slots.clone()));
+        let values =
+            known.channels.iter().zip(slots).map(|(channel, slots)| ValueCounts::new(channel.value_type, slots));
         known.values = values.map(|values| Some(Arc::new(values))).collect();
         known.shape.pixels = now.pixels();
         Ok(Some(Tabulated(known)))

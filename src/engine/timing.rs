@@ -38,20 +38,15 @@ impl Prepared {
         self.filter.area.pixels() * (samples * view.sample_type().bytes()) as u64
     }
 
-    pub fn histograms(&self, mut slots: Vec<Vec<u64>>) -> Vec<Histogram> {
-        let histogram = |(index, slots): (usize, &mut Vec<u64>)| {
+    pub fn histograms(&self, slots: Vec<Vec<u64>>) -> Vec<Histogram> {
+        let histogram = |(index, mut slots): (usize, Vec<u64>)| {
             let lane = &self.lanes[index];
-            lane.empty_nodata_slots(&self.filter, slots);
-            let histogram = fold(
-                &self.channels[index],
-                &self.edges[index],
-                &lane.table,
-                std::mem::take(slots),
-                self.filter.area.pixels(),
-            );
+            lane.empty_nodata_slots(&self.filter, &mut slots);
+            let histogram =
+                fold(&self.channels[index], &self.edges[index], &lane.table, slots, self.filter.area.pixels());
             settle_outside(histogram, &self.request)
         };
-        slots.iter_mut().enumerate().map(histogram).collect()
+        slots.into_iter().enumerate().map(histogram).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! From the counts of a table's slots, or of single values, to a histogram's bins.
 
-use super::{Histogram, add_counts};
+use super::{Histogram, ValueCounts, add_counts};
 use crate::binning::{Edges, Table};
 use crate::image::SampleType;
 
@@ -29,22 +29,18 @@ impl Folder {
     pub fn of_slots(name: &str, edges: &Edges, table: &Table, mut slots: Vec<u64>) -> Self {
         let sample_type = table.sample_type();
         match table {
-            Table::Values(_) if !sample_type.is_float() => {
+            Table::Values(_) if edges.steps(sample_type) == Some([0, 1, slots.len() as i128]) => {
                 // A signed type's lowest key is in the middle of the slots.
                 slots.rotate_left(table.slot_of(0));
-                if edges.steps(sample_type) == Some([0, 1, slots.len() as i128]) {
-                    return Self::holding(slots, name, edges, sample_type);
-                }
-                let mut folder = Self::new(name, edges, sample_type);
-                folder.add_values(0, &slots);
-                folder
+                Self::holding(slots, name, edges, sample_type)
             }
+            Table::Values(_) => ValueCounts::new(sample_type, slots).folded(name, edges),
             Table::Edges(table) if table.has_a_run_for_each_bin(edges) => {
                 let (beyond, below) = (slots.split_off(edges.bins() + 1), slots.remove(0));
                 let folder = Self::holding(slots, name, edges, sample_type);
                 Self { histogram: Histogram { below, above: beyond[0], nan: beyond[1], ..folder.histogram }, ..folder }
             }
-            _ => {
+            Table::Edges(table) => {
                 let mut folder = Self::new(name, edges, sample_type);
                 table.for_each_counted(&slots, |key, count| folder.add(key, count));
                 folder

@@ -52,8 +52,12 @@ impl ValueCounts {
     }
 
     pub fn histogram(&self, name: &str, edges: &Edges, pixels: u64) -> Histogram {
+        self.folded(name, edges).finish(pixels)
+    }
+
+    pub(super) fn folded(&self, name: &str, edges: &Edges) -> Folder {
         let mut folder = Folder::new(name, edges, self.sample_type);
         folder.add_values(self.first_key, &self.counts);
-        folder.finish(pixels)
+        folder
     }
 }
