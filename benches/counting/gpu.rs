@@ -48,6 +48,7 @@ pub fn run(options: &Options, photo: &Photo) -> Result<()> {
                 theirs.iter().all(|(_, counts)| *counts == all_counts(race.expected())),
                 "a peer counts {row} differently"
             );
+            ensure!(peers.is_none() || theirs.len() == 2, "a peer has no answer for {row}");
             let [cub, npp] = [0, 1].map(|peer| theirs.get(peer).map_or(f64::NAN, |(time, _)| *time));
             let (time, ratio) = (auto.count_us, cub.min(npp) / auto.count_us);
             println!(

@@ -95,8 +95,8 @@ impl Table<'_> {
         Ok(())
     }
 
-    /// Times `work`, whose result is checked by the numbers that `digest` takes from it.
-    pub fn other<T>(
+    /// Times `work`, whose result must be the portable path's, and the peer's in the numbers that `digest` gives.
+    pub fn other<T: PartialEq>(
         &mut self,
         row: &str,
         job: (Operation, &Image),
@@ -106,10 +106,10 @@ impl Table<'_> {
         if !self.options.wants(row) {
             return Ok(());
         }
-        let answer = digest(&work(&mut self.engine)?);
-        ensure!(answer == digest(&work(&mut portable()?)?), "{row} differs");
+        let answer = work(&mut self.engine)?;
+        ensure!(answer == work(&mut portable()?)?, "{row} differs");
         let call = median_us(|| work(&mut self.engine))?;
-        self.beside_peer(row, job, call, &answer)
+        self.beside_peer(row, job, call, &digest(&answer))
     }
 
     /// Times `work` on a fresh copy of the image's samples, without the copying.

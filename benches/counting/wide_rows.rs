@@ -113,6 +113,15 @@ pub fn counts(table: &mut Table<'_>, photo: &Photo, size @ (width, height): (usi
     )
 }
 
+/// An image that compares by its samples.
+struct Gray8(Image);
+
+impl PartialEq for Gray8 {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.view().samples::<u8>() == other.0.view().samples::<u8>()
+    }
+}
+
 pub fn operations(table: &mut Table<'_>, photo: &Photo, size: (usize, usize)) -> Result<()> {
     let (plain, content) = (Request::default(), Content::Photo);
     let percentiles = [Percentile::new(1.0)?, Percentile::new(99.0)?];
@@ -143,8 +152,8 @@ pub fn operations(table: &mut Table<'_>, photo: &Photo, size: (usize, usize)) ->
     table.other(
         "equalise gray8",
         (Operation::Equalize, &gray8),
-        |engine| engine.equalize(&gray8),
-        |equalized| spaced(equalized.view().samples::<u8>()),
+        |engine| engine.equalize(&gray8).map(Gray8),
+        |equalized| spaced(equalized.0.view().samples::<u8>()),
     )?;
 
     let pages = gray8.view().samples::<u8>().chunks_exact(64 * 64).map(|page| View::interleaved(page, 64, 64, 1));
