@@ -3,15 +3,15 @@
 use super::blocks::{Block, Buffer};
 use super::isa::Isa;
 use super::slot_counter::SlotCounter;
-use super::word::is_flat;
+use super::stripes::Stripes;
 use crate::histogram::add_counts;
 
 /// A worker that has counted so many bytes has enough to do for a table of pairs to pay.
-const PAIRS_FROM_BYTES: u64 = 1 << 19;
+const PAIRS_FROM_BYTES: usize = 1 << 19;
 
 /// The fastest way that the instruction set allows.
 pub(super) enum ByteCounter {
-    Striped(Box<StripedCounter>),
+    Striped(StripedCounter),
     #[cfg(target_arch = "x86_64")]
     Popcount(Box<super::popcount::PopcountCounter>),
 }
@@ -24,8 +24,7 @@ impl ByteCounter {
         if let Some(counter) = super::popcount::PopcountCounter::new(isa) {
             return Self::Popcount(counter);
         }
-        let (stripes, flushed) = ([[0; _]; _], [0; 256]);
-        Self::Striped(Box::new(StripedCounter { stripes, pending: 0, flushed, is_roomy, pairs: None }))
+        Self::Striped(StripedCounter { stripes: Stripes::new(), striped_bytes: 0, is_roomy, pairs: None })
     }
 
     pub fn add(&mut self, block: Block<'_>, scratch: &mut Buffer) {
@@ -41,8 +40,7 @@ impl ByteCounter {
         for counter in counters {
             match counter {
                 Self::Striped(mut counter) => {
-                    counter.flush();
-                    add_counts(&mut totals, &counter.flushed);
+                    add_counts(&mut totals, &counter.stripes.totals()[0]);
                     all_pairs.extend(counter.pairs);
                 }
                 #[cfg(target_arch = "x86_64")]
@@ -61,13 +59,10 @@ impl ByteCounter {
     }
 }
 
-/// Neighbouring samples go to different tables, so that equal ones do not wait for each other's store.
-/// Where they differ anyway, two are counted as one 16-bit value, which halves the stores.
+/// Where neighbours differ, two are counted as one 16-bit value, which halves the stores.
 pub(super) struct StripedCounter {
-    /// The spare counters keep the stripes from lying 4 KB apart, which the processor takes for a clash.
-    stripes: [[u32; 256 + 8]; 8],
-    pending: u64,
-    flushed: [u64; 256],
+    stripes: Box<Stripes<1>>,
+    striped_bytes: usize,
     is_roomy: bool,
     pairs: Option<SlotCounter>,
 }
@@ -75,42 +70,14 @@ pub(super) struct StripedCounter {
 impl StripedCounter {
     fn add(&mut self, block: Block<'_>) {
         let (before, pairs, after) = bytemuck::pod_align_to::<u8, u16>(block.bytes);
-        if self.is_roomy && self.pending >= PAIRS_FROM_BYTES && seldom_repeat(pairs) {
+        if self.is_roomy && self.striped_bytes >= PAIRS_FROM_BYTES && seldom_repeat(pairs) {
             self.pairs.get_or_insert_with(|| SlotCounter::new(1 << 16, true)).add(pairs, block.upcoming);
-            before.iter().chain(after).for_each(|&byte| self.flushed[usize::from(byte)] += 1);
+            self.stripes.add(before, block.upcoming);
+            self.stripes.add(after, block.upcoming);
         } else {
-            self.add_to_stripes(block);
+            self.stripes.add(block.bytes, block.upcoming);
+            self.striped_bytes = self.striped_bytes.saturating_add(block.bytes.len());
         }
-    }
-
-    fn add_to_stripes(&mut self, block: Block<'_>) {
-        self.pending += block.bytes.len() as u64;
-        let (lines, rest) = block.bytes.as_chunks::<64>();
-        for (index, line) in lines.iter().enumerate() {
-            block.upcoming.fetch(index * 64);
-            if is_flat(line) {
-                self.stripes[index % 8][usize::from(line[0])] += 64;
-                continue;
-            }
-            // One load for eight bytes leaves the load units to the counters.
-            for eight in line.as_chunks().0.iter().map(|&eight| u64::from_le_bytes(eight)) {
-                for (place, stripe) in self.stripes.iter_mut().enumerate() {
-                    stripe[usize::from((eight >> (8 * place)) as u8)] += 1;
-                }
-            }
-        }
-        rest.iter().for_each(|&byte| self.stripes[0][usize::from(byte)] += 1);
-        if self.pending >= 1 << 31 {
-            self.flush();
-        }
-    }
-
-    fn flush(&mut self) {
-        for stripe in &mut self.stripes {
-            add_counts(&mut self.flushed, stripe);
-            stripe.fill(0);
-        }
-        self.pending = 0;
     }
 }
 

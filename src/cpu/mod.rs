@@ -17,8 +17,10 @@ mod lane;
 #[cfg(target_arch = "x86_64")]
 mod popcount;
 mod reference;
+mod rgb;
 mod select;
 mod slot_counter;
+mod stripes;
 mod word;
 mod workers;
 
@@ -30,6 +32,7 @@ use isa::Isa;
 use keys::extent;
 pub(crate) use keys::find_keys;
 use lane::{LaneCounter, Scratch};
+use rgb::RgbCounter;
 use word::with_word;
 
 use crate::Result;
@@ -76,13 +79,18 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
         COUNTER_BUDGET_BYTES / (wide_lanes.map(counter_bytes).sum::<usize>() + 8192 * lanes.len()).max(1);
     let start = || {
         let counters: Vec<_> = lanes.iter().map(|lane| LaneCounter::new(&lane.table, pixels, is_roomy, isa)).collect();
-        (BlockReader::new(isa), Scratch::default(), counters)
+        let rgb = RgbCounter::new(filter, lanes).filter(|_| !isa.is_avx512());
+        (BlockReader::new(isa), Scratch::default(), counters, rgb)
     };
-    let workers = workers::fold(source, filter.area, most_workers, start, |(reader, scratch, counters), part| {
-        reader.read(part, filter, &signals, &mut |lane, block| counters[lane].add(block, scratch));
+    let workers = workers::fold(source, filter.area, most_workers, start, |(reader, scratch, counters, rgb), part| {
+        if !rgb.as_mut().is_some_and(|rgb| rgb.try_add(part.view)) {
+            reader.read(part, filter, &signals, &mut |lane, block| counters[lane].add(block, scratch));
+        }
     })?;
     let mut totals: Vec<_> = lanes.iter().map(|lane| vec![0; lane.table.slots()]).collect();
-    let mut counters: Vec<_> = workers.into_iter().map(|(_, _, counters)| counters.into_iter()).collect();
+    let (mut counters, rgb): (Vec<_>, Vec<_>) =
+        workers.into_iter().map(|(_, _, counters, rgb)| (counters.into_iter(), rgb)).unzip();
+    rgb.into_iter().flatten().for_each(|rgb| rgb.add_to(&mut totals));
     for (lane, totals) in lanes.iter().zip(&mut totals) {
         lane::drain(&lane.table, counters.iter_mut().filter_map(Iterator::next), totals);
     }

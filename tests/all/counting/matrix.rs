@@ -138,3 +138,14 @@ pub fn many_channels(rig: &mut Rig) {
         }
     }
 }
+
+/// Stretches of one colour begin and end anywhere, and the next colour may differ in one channel alone.
+pub fn three_bytes_in_any_order(rig: &mut Rig) {
+    for (stored, planar, padding) in [(3, false, 0), (3, false, 7), (3, true, 0), (4, false, 0), (4, true, 0)] {
+        let spec = Spec { planar, padding, ..Spec::new(SampleType::U8, 701, 40, stored) };
+        let picture = spec.with(|index| Number::Int((index / stored / [97, 211, 64, 5][index % stored] % 256) as i128));
+        for chosen in [["2", "0", "1"], ["1", "1", "0"], [POSITIONS[stored - 1], "1", "0"]] {
+            rig.check(&picture, &even(&chosen, (0.into(), 255.into()), 256));
+        }
+    }
+}

@@ -49,6 +49,7 @@ on_every_device! {
     matrix::floats_on_and_beside_each_edge,
     matrix::extreme_64_bit_ranges,
     matrix::many_channels,
+    matrix::three_bytes_in_any_order,
     filters::regions_masks_nodata_and_transparency,
     filters::derived_channels,
     filters::automatic_and_percentile_ranges,
