@@ -3,6 +3,7 @@
 use super::derive::derive_block;
 use super::isa::{Isa, Upcoming};
 use super::select::{self, Keep};
+use super::shades::Shades;
 use crate::image::{Chunk, SampleType, View};
 use crate::request::{Filter, KeySpan, Signal};
 
@@ -18,6 +19,15 @@ pub(super) struct Block<'a> {
     pub bytes: &'a [u8],
     /// This lane's share of the next block.
     pub upcoming: Upcoming,
+}
+
+/// One signal to read.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    pub signal: Signal,
+    pub drops_nodata: bool,
+    /// What stands for the signal's values, if anything.
+    pub shades: Option<Shades>,
 }
 
 /// Room for a block of samples of any type.
@@ -52,12 +62,12 @@ impl BlockReader {
         Self { isa, gathered: Default::default(), derived: Buffer::default(), kept: Buffer::default() }
     }
 
-    /// Calls `visit` with each signal's index and samples. A signal comes with whether to drop nodata.
+    /// Calls `visit` with each reading's index and samples.
     pub fn read(
         &mut self,
         part: Chunk<'_>,
         filter: &Filter,
-        signals: &[(Signal, bool)],
+        readings: &[Reading],
         visit: &mut dyn FnMut(usize, Block<'_>),
     ) {
         let pixel_bytes = part.view.pixel_stride() * part.view.sample_type().bytes();
@@ -65,7 +75,7 @@ impl BlockReader {
         let mut blocks = part.area().parts(block_pixels).filter_map(|area| part.crop(area)).peekable();
         while let Some(block) = blocks.next() {
             let next = blocks.peek().map_or(block.view, |next| next.view);
-            self.read_block(block, next, filter, signals, visit);
+            self.read_block(block, next, filter, readings, visit);
         }
     }
 
@@ -74,7 +84,7 @@ impl BlockReader {
         block: Chunk<'_>,
         next: View<'_>,
         filter: &Filter,
-        signals: &[(Signal, bool)],
+        readings: &[Reading],
         visit: &mut dyn FnMut(usize, Block<'_>),
     ) {
         let (isa, view, stored) = (self.isa, block.view, block.view.sample_type());
@@ -87,21 +97,22 @@ impl BlockReader {
         if keep.as_ref().is_some_and(|keep| keep.count() == 0) {
             return;
         }
-        for (index, &(signal, drop_nodata)) in signals.iter().enumerate() {
+        for (index, &Reading { signal, drops_nodata, shades }) in readings.iter().enumerate() {
             let mut sources = [&[][..]; 3];
             for ((source, &channel), buffer) in sources.iter_mut().zip(signal.sources()).zip(&mut self.gathered) {
                 *source = select::gather(isa, view, channel, buffer);
             }
-            let without_nodata = filter.nodata.filter(|_| drop_nodata).map(|nodata| {
+            let without_nodata = filter.nodata.filter(|_| drops_nodata).map(|nodata| {
                 let mut keep = keep.clone().unwrap_or_else(|| Keep::all(pixels));
                 sources[..signal.sources().len()]
                     .iter()
                     .for_each(|source| keep.drop_where(isa, source, stored, nodata));
                 keep
             });
-            let mut bytes = match signal {
-                Signal::Stored(_) => sources[0],
-                Signal::Derived(derived, _) => derive_block(isa, derived, stored, sources, &mut self.derived),
+            let mut bytes = match (signal, shades) {
+                (_, Some(shades)) => shades.of_block(isa, sources, &mut self.derived),
+                (Signal::Stored(_), _) => sources[0],
+                (Signal::Derived(derived, _), _) => derive_block(isa, derived, stored, sources, &mut self.derived),
             };
             if let Some(keep) = without_nodata.as_ref().or(keep.as_ref()).filter(|keep| keep.count() < pixels) {
                 bytes = keep.compact(isa, bytes, signal.value_type(stored), &mut self.kept);

@@ -4,6 +4,7 @@ use super::blocks::{Block, Buffer};
 use super::byte_counter::ByteCounter;
 use super::classify::{GROUP, Outside, classify};
 use super::isa::Isa;
+use super::shades::Shades;
 use super::slot_counter::SlotCounter;
 use crate::binning::{EdgeTable, Guess, Table};
 use crate::histogram::{ValueCounts, add_counts};
@@ -22,13 +23,17 @@ pub(super) struct Scratch {
 pub(super) enum LaneCounter<'a> {
     ByteValues(ByteCounter),
     WordValues(SlotCounter),
+    Shades(Shades, SlotCounter),
     FewRuns(Isa, &'a EdgeTable, Outside, ByteCounter),
     ManyRuns(Isa, &'a EdgeTable, Outside, SlotCounter),
 }
 
 impl<'a> LaneCounter<'a> {
     /// With `is_roomy` it may keep four more bytes for each slot of a 16-bit type.
-    pub fn new(table: &'a Table, pixels: u64, is_roomy: bool, isa: Isa) -> Self {
+    pub fn new(table: &'a Table, shades: Option<Shades>, pixels: u64, is_roomy: bool, isa: Isa) -> Self {
+        if let Some(shades) = shades {
+            return Self::Shades(shades, SlotCounter::new(shades.count(), is_roomy));
+        }
         let Table::Edges(table) = table else {
             return match table.sample_type().bytes() {
                 1 => Self::ByteValues(ByteCounter::new(isa, is_roomy)),
@@ -50,6 +55,7 @@ impl<'a> LaneCounter<'a> {
         match self {
             Self::ByteValues(counter) => counter.add(block, &mut scratch.queues),
             Self::WordValues(counter) => counter.add::<u16>(bytemuck::cast_slice(block.bytes), block.upcoming),
+            Self::Shades(_, counter) => counter.add::<u32>(bytemuck::cast_slice(block.bytes), block.upcoming),
             Self::FewRuns(isa, table, outside, counter) => {
                 let runs = runs_of(*isa, table, block, outside, &mut scratch.runs);
                 let bytes = &mut scratch.narrow_runs.room(runs.len())[..runs.len()];
@@ -83,10 +89,15 @@ fn runs_of<'a>(
 /// Adds all workers' counts of one lane to the totals of its table's slots.
 pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounter<'a>>, totals: &mut [u64]) {
     let (mut by_byte, mut by_value, mut by_run, mut all_outside) = (Vec::new(), Vec::new(), Vec::new(), [0; 3]);
+    let (mut by_shade, mut kind_of_shades) = (Vec::new(), None);
     for counter in counters {
         match counter {
             LaneCounter::ByteValues(counter) => by_byte.push(counter),
             LaneCounter::WordValues(counter) => by_value.push(counter),
+            LaneCounter::Shades(shades, counter) => {
+                by_shade.push(counter);
+                kind_of_shades = Some(shades);
+            }
             LaneCounter::FewRuns(_, _, outside, counter) => {
                 by_byte.push(counter);
                 add_counts(&mut all_outside, &outside);
@@ -96,6 +107,9 @@ pub(super) fn drain<'a>(table: &Table, counters: impl Iterator<Item = LaneCounte
                 add_counts(&mut all_outside, &outside);
             }
         }
+    }
+    if let Some(shades) = kind_of_shades {
+        return shades.drain(&by_shade, table, totals);
     }
     let Table::Edges(table) = table else {
         add_counts(totals, &ByteCounter::sum(by_byte));

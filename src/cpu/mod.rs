@@ -19,6 +19,7 @@ mod popcount;
 mod reference;
 mod rgb;
 mod select;
+mod shades;
 mod slot_counter;
 mod stripes;
 mod word;
@@ -26,13 +27,14 @@ mod workers;
 
 use std::ops::RangeInclusive;
 
-use blocks::BlockReader;
+use blocks::{BlockReader, Reading};
 pub(crate) use derive::derive;
 use isa::Isa;
 use keys::extent;
 pub(crate) use keys::find_keys;
 use lane::{LaneCounter, Scratch};
 use rgb::RgbCounter;
+use shades::Shades;
 use word::with_word;
 
 use crate::Result;
@@ -71,20 +73,26 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
         _ => Isa::portable(),
     };
     let pixels = filter.area.pixels();
-    let signals: Vec<_> = lanes.iter().map(|lane| (lane.signal, lane.nodata_to_drop(filter).is_some())).collect();
+    let reading = |lane: &Lane| Reading {
+        signal: lane.signal,
+        drops_nodata: lane.nodata_to_drop(filter).is_some(),
+        shades: Shades::of(lane.signal, source.info().sample_type, pixels, isa),
+    };
+    let readings: Vec<_> = lanes.iter().map(reading).collect();
     let is_roomy = lanes.len() <= 4 && pixels >= 1 << 20;
     let counter_bytes = |lane: &Lane| lane.table.slots().max(1 << 16) + if is_roomy { 4 << 16 } else { 0 };
     let wide_lanes = lanes.iter().filter(|lane| is_roomy || lane.table.sample_type().bytes() > 1);
     let most_workers =
         COUNTER_BUDGET_BYTES / (wide_lanes.map(counter_bytes).sum::<usize>() + 8192 * lanes.len()).max(1);
     let start = || {
-        let counters: Vec<_> = lanes.iter().map(|lane| LaneCounter::new(&lane.table, pixels, is_roomy, isa)).collect();
+        let counter = |(table, reading): (_, &Reading)| LaneCounter::new(table, reading.shades, pixels, is_roomy, isa);
+        let counters: Vec<_> = lanes.iter().map(|lane| &lane.table).zip(&readings).map(counter).collect();
         let rgb = RgbCounter::new(filter, lanes).filter(|_| !isa.is_avx512());
         (BlockReader::new(isa), Scratch::default(), counters, rgb)
     };
     let workers = workers::fold(source, filter.area, most_workers, start, |(reader, scratch, counters, rgb), part| {
         if !rgb.as_mut().is_some_and(|rgb| rgb.try_add(part.view)) {
-            reader.read(part, filter, &signals, &mut |lane, block| counters[lane].add(block, scratch));
+            reader.read(part, filter, &readings, &mut |lane, block| counters[lane].add(block, scratch));
         }
     })?;
     let mut totals: Vec<_> = lanes.iter().map(|lane| vec![0; lane.table.slots()]).collect();
@@ -106,10 +114,10 @@ pub(crate) fn fold<S: Send>(
     start: impl Fn(usize) -> S + Sync,
     add: impl Fn(&mut S, &[u8]) + Sync,
 ) -> Result<Vec<Vec<S>>> {
-    let signals: Vec<_> = signals.iter().map(|&signal| (signal, true)).collect();
+    let readings: Vec<_> = signals.iter().map(|&signal| Reading { signal, drops_nodata: true, shades: None }).collect();
     let start = || (BlockReader::new(Isa::widest()), (0..signals.len()).map(&start).collect::<Vec<S>>());
     let workers = workers::fold(source, filter.area, usize::MAX, start, |(reader, states), part| {
-        reader.read(part, filter, &signals, &mut |signal, block| add(&mut states[signal], block.bytes));
+        reader.read(part, filter, &readings, &mut |signal, block| add(&mut states[signal], block.bytes));
     })?;
     Ok(workers.into_iter().map(|(_, states)| states).collect())
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use histoscope::image::{Chunk, ImageInfo, Layout, Number, Rect, SampleType, Sink, Source, View};
-use histoscope::request::{MAX_BINS, Request};
-use histoscope::{Error, GpuLimits, Strategy};
+use histoscope::request::{MAX_BINS, Nodata, Request};
+use histoscope::{Device, Engine, Error, GpuLimits, Strategy};
 
 use super::picture::{Content, Spec};
 use super::rig::{Rig, even, uneven};
@@ -73,4 +73,16 @@ pub fn a_failed_count_leaves_nothing_behind(rig: &mut Rig) {
         }
         assert!(rig.check(&picture, &request).contains(&Strategy::Auto));
     }
+}
+
+/// With so many pixels for a thread, the CPU counts shades in place of values.
+#[test]
+fn hue_and_saturation_of_a_large_image() {
+    let picture = Spec::new(SampleType::U8, 2600, 2500, 4).filled(Content::Uniform, 4);
+    let request = even(&["hue", "saturation"], (0.25.into(), 300.into()), 1000);
+    let request = Request { nodata: Nodata::Value(7.into()), skip_transparent: true, ..request };
+    let count = |strategy| Engine::with_strategy(Device::Cpu, strategy)?.count(&picture.view(), &request);
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let counted = one_thread.install(|| count(Strategy::Striped)).unwrap();
+    assert_eq!(counted.channels, count(Strategy::Reference).unwrap().channels);
 }
