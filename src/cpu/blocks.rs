@@ -70,9 +70,15 @@ impl BlockReader {
         readings: &[Reading],
         visit: &mut dyn FnMut(usize, Block<'_>),
     ) {
-        let pixel_bytes = part.view.pixel_stride() * part.view.sample_type().bytes();
-        let block_pixels = (BLOCK_BYTES / pixel_bytes / 256 * 256).clamp(512, MOST_BLOCK_PIXELS);
-        let mut blocks = part.area().parts(block_pixels).filter_map(|area| part.crop(area)).peekable();
+        if let Some(planes) = plain_planes(part.view, filter, readings) {
+            let block_bytes = block_pixels(part.view) * part.view.sample_type().bytes();
+            for (index, plane) in planes.enumerate() {
+                let blocks = plane.chunks(block_bytes);
+                blocks.for_each(|bytes| visit(index, Block { bytes, upcoming: Upcoming::at(bytes, block_bytes) }));
+            }
+            return;
+        }
+        let mut blocks = part.area().parts(block_pixels(part.view)).filter_map(|area| part.crop(area)).peekable();
         while let Some(block) = blocks.next() {
             let next = blocks.peek().map_or(block.view, |next| next.view);
             self.read_block(block, next, filter, readings, visit);
@@ -120,6 +126,21 @@ impl BlockReader {
             visit(index, Block { bytes, upcoming: share_of(next, signal.sources()[0], stored) });
         }
     }
+}
+
+fn block_pixels(view: View<'_>) -> usize {
+    let pixel_bytes = view.pixel_stride() * view.sample_type().bytes();
+    (BLOCK_BYTES / pixel_bytes / 256 * 256).clamp(512, MOST_BLOCK_PIXELS)
+}
+
+/// Each reading's samples, if all are stored in one run with none to leave out. Those need only be cut up.
+fn plain_planes<'a>(view: View<'a>, filter: &Filter, readings: &[Reading]) -> Option<impl Iterator<Item = &'a [u8]>> {
+    let is_plain = |reading: &Reading| {
+        matches!(reading.signal, Signal::Stored(_)) && !(reading.drops_nodata && filter.nodata.is_some())
+    };
+    let keeps_all = filter.mask.is_none() && filter.alpha.is_none() && readings.iter().all(is_plain);
+    let plane = move |reading: &Reading| select::plane(view, reading.signal.sources()[0]);
+    (keeps_all && select::has_planes(view)).then(|| readings.iter().map(plane))
 }
 
 /// A channel's own plane, or as much of the interleaved pixels as one channel takes.

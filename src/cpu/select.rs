@@ -6,15 +6,30 @@ use super::word::{Keying, Word, set_bits, with_word};
 use crate::image::{Mask, Rect, Sample, SampleType, View, bits_where};
 use crate::request::KeySpan;
 
+fn has_no_gaps(view: View<'_>) -> bool {
+    view.height() == 1 || view.row_stride() == view.width() * view.pixel_stride()
+}
+
+/// Whether each channel is a plain run as it lies.
+pub(super) fn has_planes(view: View<'_>) -> bool {
+    view.pixel_stride() == 1 && has_no_gaps(view)
+}
+
+/// One channel of a view that [`has_planes`].
+pub(super) fn plane(view: View<'_>, channel: usize) -> &[u8] {
+    let size = view.sample_type().bytes();
+    &view.bytes()[view.index(0, 0, channel) * size..][..view.width() * view.height() * size]
+}
+
 /// One channel of `view` as a plain run. Samples that already are one are not copied.
 pub(super) fn gather<'a>(isa: Isa, view: View<'a>, channel: usize, buffer: &'a mut Buffer) -> &'a [u8] {
-    let (size, stride) = (view.sample_type().bytes(), view.pixel_stride());
-    let is_one_run = view.height() == 1 || view.row_stride() == view.width() * stride;
-    let (runs, run_pixels) = if is_one_run { (1, view.width() * view.height()) } else { (view.height(), view.width()) };
-    let run = |y| &view.bytes()[view.index(0, y, channel) * size..][..((run_pixels - 1) * stride + 1) * size];
-    if is_one_run && stride == 1 {
-        return run(0);
+    if has_planes(view) {
+        return plane(view, channel);
     }
+    let (size, stride) = (view.sample_type().bytes(), view.pixel_stride());
+    let (runs, run_pixels) =
+        if has_no_gaps(view) { (1, view.width() * view.height()) } else { (view.height(), view.width()) };
+    let run = |y| &view.bytes()[view.index(0, y, channel) * size..][..((run_pixels - 1) * stride + 1) * size];
     let out = buffer.room(runs * run_pixels * size);
     #[cfg(target_arch = "x86_64")]
     if let Some(picker) = super::avx512::Picker::new(isa, size, stride) {
