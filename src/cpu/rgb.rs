@@ -1,6 +1,7 @@
 //! Counts 8-bit RGB as it lies. Without AVX-512, parting its channels first adds up to a third to the time.
 
 use super::isa::Upcoming;
+use super::select::has_no_gaps;
 use super::stripes::Stripes;
 use crate::binning::{Lane, Table};
 use crate::histogram::add_counts;
@@ -33,11 +34,12 @@ impl RgbCounter {
         if view.pixel_stride() != 3 {
             return false;
         }
-        for row in (0..view.height()).map(|y| view.row_bytes(y, 0)) {
-            let gap = view.row_stride().saturating_sub(row.len());
-            let ahead =
-                if gap == 0 { FETCH_AHEAD_BYTES } else { FETCH_AHEAD_BYTES.div_ceil(row.len()) * view.row_stride() };
-            self.stripes.add(row, Upcoming::at(row, ahead));
+        let (runs, run_rows) = if has_no_gaps(view) { (1, view.height()) } else { (view.height(), 1) };
+        let run_bytes = 3 * view.width() * run_rows;
+        let ahead =
+            if runs == 1 { FETCH_AHEAD_BYTES } else { FETCH_AHEAD_BYTES.div_ceil(run_bytes) * view.row_stride() };
+        for run in (0..runs).map(|y| &view.bytes()[view.index(0, y, 0)..][..run_bytes]) {
+            self.stripes.add(run, Upcoming::at(run, ahead));
         }
         true
     }

@@ -6,7 +6,7 @@ use super::word::{Keying, Word, set_bits, with_word};
 use crate::image::{Mask, Rect, Sample, SampleType, View, bits_where};
 use crate::request::KeySpan;
 
-fn has_no_gaps(view: View<'_>) -> bool {
+pub(super) fn has_no_gaps(view: View<'_>) -> bool {
     view.height() == 1 || view.row_stride() == view.width() * view.pixel_stride()
 }
 
