@@ -87,7 +87,7 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
     let start = || {
         let counter = |(table, reading): (_, &Reading)| LaneCounter::new(table, reading.shades, pixels, is_roomy, isa);
         let counters: Vec<_> = lanes.iter().map(|lane| &lane.table).zip(&readings).map(counter).collect();
-        let rgb = RgbCounter::new(filter, lanes).filter(|_| !isa.is_avx512());
+        let rgb = if isa.is_avx512() { None } else { RgbCounter::new(filter, lanes) };
         (BlockReader::new(isa), Scratch::default(), counters, rgb)
     };
     let workers = workers::fold(source, filter.area, most_workers, start, |(reader, scratch, counters, rgb), part| {

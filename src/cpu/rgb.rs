@@ -1,7 +1,6 @@
 //! Counts 8-bit RGB as it lies. Without AVX-512, parting its channels first adds up to a third to the time.
 
 use super::isa::Upcoming;
-use super::select::has_no_gaps;
 use super::stripes::Stripes;
 use crate::binning::{Lane, Table};
 use crate::histogram::add_counts;
@@ -34,8 +33,8 @@ impl RgbCounter {
         if view.pixel_stride() != 3 {
             return false;
         }
-        let (runs, run_rows) = if has_no_gaps(view) { (1, view.height()) } else { (view.height(), 1) };
-        let run_bytes = 3 * view.width() * run_rows;
+        let (runs, run_pixels) = view.runs();
+        let run_bytes = 3 * run_pixels;
         let ahead =
             if runs == 1 { FETCH_AHEAD_BYTES } else { FETCH_AHEAD_BYTES.div_ceil(run_bytes) * view.row_stride() };
         for run in (0..runs).map(|y| &view.bytes()[view.index(0, y, 0)..][..run_bytes]) {

@@ -6,13 +6,9 @@ use super::word::{Keying, Word, set_bits, with_word};
 use crate::image::{Mask, Rect, Sample, SampleType, View, bits_where};
 use crate::request::KeySpan;
 
-pub(super) fn has_no_gaps(view: View<'_>) -> bool {
-    view.height() == 1 || view.row_stride() == view.width() * view.pixel_stride()
-}
-
 /// Whether each channel is a plain run as it lies.
 pub(super) fn has_planes(view: View<'_>) -> bool {
-    view.pixel_stride() == 1 && has_no_gaps(view)
+    view.pixel_stride() == 1 && view.runs().0 == 1
 }
 
 /// One channel of a view that [`has_planes`].
@@ -27,8 +23,7 @@ pub(super) fn gather<'a>(isa: Isa, view: View<'a>, channel: usize, buffer: &'a m
         return plane(view, channel);
     }
     let (size, stride) = (view.sample_type().bytes(), view.pixel_stride());
-    let (runs, run_pixels) =
-        if has_no_gaps(view) { (1, view.width() * view.height()) } else { (view.height(), view.width()) };
+    let (runs, run_pixels) = view.runs();
     let run = |y| &view.bytes()[view.index(0, y, channel) * size..][..((run_pixels - 1) * stride + 1) * size];
     let out = buffer.room(runs * run_pixels * size);
     #[cfg(target_arch = "x86_64")]

@@ -82,11 +82,8 @@ pub(crate) fn packed_bytes(view: View<'_>) -> usize {
 /// those bytes. Padding is passed over.
 pub(crate) fn packed_runs(view: View<'_>, offset: usize, length: usize) -> impl Iterator<Item = (usize, &[u8])> {
     let (size, planes) = (view.sample_type().bytes(), view.channels() / view.pixel_stride());
-    let (row_samples, plane_bytes) = (view.width() * view.pixel_stride(), packed_bytes(view) / planes);
-    let (runs, run_bytes) = match view.height() == 1 || view.row_stride() == row_samples {
-        true => (1, row_samples * view.height() * size),
-        false => (view.height(), row_samples * size),
-    };
+    let (runs, run_pixels) = view.runs();
+    let (run_bytes, plane_bytes) = (run_pixels * view.pixel_stride() * size, packed_bytes(view) / planes);
     let mut done = 0;
     std::iter::from_fn(move || {
         while done < length {

@@ -161,6 +161,14 @@ impl<'a> View<'a> {
         &self.bytes[self.index(0, y, plane) * size..][..self.width * self.pixel_stride() * size]
     }
 
+    /// How many unbroken runs of pixels a plane has, and the pixels in each. Rows with no gap between are one.
+    pub(crate) fn runs(&self) -> (usize, usize) {
+        match self.height == 1 || self.row_stride() == self.width * self.pixel_stride() {
+            true => (1, self.width * self.height),
+            false => (self.height, self.width),
+        }
+    }
+
     /// One stored value, or `None` outside the view.
     pub fn get(&self, x: usize, y: usize, channel: usize) -> Option<Number> {
         (x < self.width && y < self.height && channel < self.channels)
