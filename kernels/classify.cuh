@@ -51,7 +51,7 @@ struct Scaled : Classifier<2, Scaled> {
 
   INLINE u32 slot(u32 key) const {
     // The quadrupling turns the shift by 30 into a high multiply. Any offset under 0 comes to run −1.
-    const int run = __mulhi(max(int(key - u32(table.first)) * 4, -1), int(table.multiplier));
+    const int run = __mulhi(max(int(key * 4 + computed_once(-4 * table.first)), -1), int(table.multiplier));
     return (key > u32(table.last) ? table.runs : run) + 1;
   }
 };
@@ -82,9 +82,19 @@ template <int BYTES> struct Even : Classifier<BYTES, Even<BYTES>> {
   }
 };
 
-// `Even` for f32, after a try with no branch that settles all but the samples on or near an edge.
+// `Even` for f32 with no branch: each sample is compared with its nearest edge.
 // The table has at least two runs, and does not end between −0 and +0.
-struct EvenSingles : Even<4> {
+struct NearestSingles : Classifier<4, NearestSingles> {
+  INLINE u32 slot(u32 bits) const {
+    const float sample = __uint_as_float(bits), position = (sample - __uint_as_float(table.first_bits)) * table.scale;
+    const u32 edge = __float_as_uint(fminf(fmaxf(position, 0), table.runs - 1) + ROUNDER) - __float_as_uint(ROUNDER);
+    const u32 inside = edge + ((bits ^ (int(bits) >> 31 | 1u << 31)) >= start(edge));
+    return sample != sample ? table.runs + 2 : sample > __uint_as_float(table.last_bits) ? table.runs + 1 : inside;
+  }
+};
+
+// The same, after a try with no table that settles all but the samples on or near an edge.
+struct EvenSingles : NearestSingles {
   INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
     const float first = __uint_as_float(table.first_bits), last = __uint_as_float(table.last_bits), runs = table.runs;
     // The slack covers the one rounding in `off_centre`.
@@ -100,7 +110,7 @@ struct EvenSingles : Even<4> {
       // The product with 0 makes a NaN doubtful.
       doubtful |= !(fabsf(__fmaf_rn(sample, 0.f, off_centre)) < clear);
     }
-    if (unlikely(doubtful)) Even::classify(vector, slots);
+    if (unlikely(doubtful)) NearestSingles::classify(vector, slots);
   }
 };
 

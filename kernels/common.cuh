@@ -22,12 +22,16 @@ template <int BYTES> struct Width {
   static constexpr int PER_VECTOR = 16 / BYTES;
   static constexpr Word ALL_BITS = Word(~0ull >> (64 - 8 * BYTES));
 
-  static INLINE Word at(uint4 vector, int k) {
-    const u32 words[4] = {vector.x, vector.y, vector.z, vector.w};
+  static INLINE Word at(const u32 *words, int k) {
     if constexpr (BYTES == 1) return __byte_perm(words[k / 4], 0, 0x4440 + k % 4);
     else if constexpr (BYTES == 2) return k % 2 ? words[k / 2] >> 16 : words[k / 2] & 0xffff;
     else if constexpr (BYTES == 4) return words[k];
     else return u64(words[2 * k + 1]) << 32 | words[2 * k];
+  }
+
+  static INLINE Word at(uint4 vector, int k) {
+    const u32 words[4] = {vector.x, vector.y, vector.z, vector.w};
+    return at(words, k);
   }
 };
 
@@ -60,6 +64,12 @@ template <class T, int N> INLINE T pick(const T (&values)[N], int k) {
 }
 
 INLINE u32 low_bits(int count) { return (1u << count) - 1; }
+
+// Keeps the compiler from taking a sum apart, and so doing some of it again for each sample.
+INLINE u32 computed_once(u32 value) {
+  asm("mov.b32 %0, %0;" : "+r"(value));
+  return value;
+}
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

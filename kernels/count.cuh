@@ -1,4 +1,4 @@
-// A counting kernel is a walk, a classifier and an *adder*. Each strategy's file holds an adder:
+// A counting kernel is a walk over a source, a classifier and an *adder*. Each strategy's file holds an adder:
 //
 //   Adder(job)            takes the launch's parameters
 //   clear()               readies shared memory; a barrier follows
@@ -7,7 +7,8 @@
 //   merge()               after a barrier, adds the block's counts to the totals
 #pragma once
 #include "classify.cuh"
-#include "traverse.cuh"
+#include "plain_walk.cuh"
+#include "ragged_walk.cuh"
 
 // Mirrors `Job` in src/cuda/job.rs.
 struct Job {
@@ -53,6 +54,10 @@ template <class Self> struct Adder {
 
 INLINE u32 *shared_word_at(u32 byte) { return (u32 *)((u8 *)shared_words + byte); }
 
+// With a lane located by its address, no sample pays for adding the start of shared memory.
+INLINE u32 shared_address_of(u32 byte) { return computed_once(__cvta_generic_to_shared(shared_word_at(byte))); }
+INLINE void add_at(u32 shared_address, u32 count) { asm volatile("red.shared.add.u32 [%0], %1;" : : "r"(shared_address), "r"(count)); }
+
 // A 32-bit counter in shared memory for each slot of the block's slice, which is all slots unless sliced.
 // A lane is located in bytes, which saves an instruction for each sample.
 template <class Self> struct SharedAdder : Adder<Self> {
@@ -92,26 +97,26 @@ template <class Classify, class Add> struct Counting {
   }
 };
 
-template <template <int> class Walker, class Classify, class Add> INLINE void count(const Job &job) {
+template <class Walker, class Classify, class Add> INLINE void count(const Job &job) {
   Counting<Classify, Add> counting(job);
-  Walker<Classify::BYTES>::run(job.walk, counting);
+  Walker::run(job.walk, counting);
   counting.adder.merge();
 }
 
 #define KERNEL(name) extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) name(const Job job)
 
 // Kernels need plain names to be loaded by, and only a macro can spell those out.
-#define BOTH_WALKS(name, Classify, Add)                          \
-  KERNEL(name##_plain) { count<PlainWalk, Classify, Add>(job); } \
-  KERNEL(name##_ragged) { count<RaggedWalk, Classify, Add>(job); }
+#define BOTH_WALKS(name, Source, Classify, Add)                          \
+  KERNEL(name##_plain) { count<PlainWalk<Source>, Classify, Add>(job); } \
+  KERNEL(name##_ragged) { count<RaggedWalk<Source>, Classify, Add>(job); }
 
-#define ENTRIES(Add)                    \
-  BOTH_WALKS(values_1, ByValue<1>, Add) \
-  BOTH_WALKS(values_2, ByValue<2>, Add) \
-  BOTH_WALKS(scaled_2, Scaled, Add)     \
-  BOTH_WALKS(singles, EvenSingles, Add) \
-  BOTH_WALKS(even_4, Even<4>, Add)      \
-  BOTH_WALKS(even_8, Even<8>, Add)      \
-  BOTH_WALKS(guided_2, Guided<2>, Add)  \
-  BOTH_WALKS(guided_4, Guided<4>, Add)  \
-  BOTH_WALKS(guided_8, Guided<8>, Add)
+#define ENTRIES(Add)                               \
+  BOTH_WALKS(values_1, Stored<1>, ByValue<1>, Add) \
+  BOTH_WALKS(values_2, Stored<2>, ByValue<2>, Add) \
+  BOTH_WALKS(scaled_2, Stored<2>, Scaled, Add)     \
+  BOTH_WALKS(singles, Stored<4>, EvenSingles, Add) \
+  BOTH_WALKS(even_4, Stored<4>, Even<4>, Add)      \
+  BOTH_WALKS(even_8, Stored<8>, Even<8>, Add)      \
+  BOTH_WALKS(guided_2, Stored<2>, Guided<2>, Add)  \
+  BOTH_WALKS(guided_4, Stored<4>, Guided<4>, Add)  \
+  BOTH_WALKS(guided_8, Stored<8>, Guided<8>, Add)

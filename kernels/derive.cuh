@@ -5,16 +5,30 @@
 
 enum Derived : u32 { LUMA, VALUE, SATURATION, HUE };
 
-template <class F> INLINE F largest(F r, F g, F b) { return r != r ? r : g != g ? g : b != b ? b : fmax(fmax(r, g), b); }
+INLINE float quotient(float dividend, float divisor) { return dividend / divisor; }
+INLINE double quotient(double dividend, double divisor) { return dividend / divisor; }
 
-template <class F> INLINE F derive_float(Derived derived, F r, F g, F b) {
+// The same for whole numbers of at most 16 bits. One correction brings a reciprocal that is good to an ulp to
+// within 2^-20 ulp of the quotient, and no such quotient is within 2^-17 ulp of where rounding turns.
+INLINE float quotient(int dividend, int divisor) {
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(float(divisor)));
+  const float rough = dividend * reciprocal;
+  return __fmaf_rn(__fmaf_rn(-rough, divisor, dividend), reciprocal, rough);
+}
+
+template <class T> INLINE T largest(T r, T g, T b) { return r != r ? r : g != g ? g : b != b ? b : max(max(r, g), b); }
+
+// `T` is a float type, or `int` for samples of at most 16 bits, whose differences are exact either way.
+template <class T> INLINE auto derive_float(Derived derived, T r, T g, T b) {
+  typedef decltype(quotient(r, r)) F;
   if (derived == LUMA) return (F(0.2126) * r + F(0.7152) * g) + F(0.0722) * b;
-  const F top = largest(r, g, b), chroma = top - fmin(fmin(r, g), b);
-  if (derived == VALUE) return top;
-  if (derived == SATURATION) return top == 0 ? top : chroma / top;
-  const F rise = top == r ? g - b : top == g ? b - r : r - g;
-  const F sector = top == r ? (g < b ? 360 : 0) : top == g ? 120 : 240;
-  return rise / chroma * 60 + sector;
+  const T top = largest(r, g, b), chroma = top - min(min(r, g), b);
+  if (derived == VALUE) return F(top);
+  if (derived == SATURATION) return top == 0 ? F(top) : quotient(chroma, top);
+  const T rise = top == r ? g - b : top == g ? b - r : r - g;
+  const F sector = top == r ? (g < b ? F(360) : F(0)) : top == g ? F(120) : F(240);
+  return quotient(rise, chroma) * 60 + sector;
 }
 
 // The weights add up to one, so this holds for keys as it does for values.

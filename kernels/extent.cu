@@ -43,9 +43,9 @@ template <int BYTES> struct Extent {
   }
 };
 
-template <template <int> class Walker, int BYTES> INLINE void find_extents(const Job &job) {
+template <template <class> class Walker, int BYTES> INLINE void find_extents(const Job &job) {
   Extent<BYTES> extent{job};
-  Walker<BYTES>::run(job.walk, extent);
+  Walker<Stored<BYTES>>::run(job.walk, extent);
   extent.merge();
 }
 

@@ -1,4 +1,5 @@
-// Steps that look at whole pixels, ahead of a count: which pixels to keep, and derived channels.
+// Steps that look at whole pixels, ahead of a count: which pixels to keep, and the derived channels that
+// deriving.cuh does not serve.
 // They leave a bit map or a gray image, so every strategy serves these requests as it serves any other.
 #include "derive.cuh"
 

@@ -35,33 +35,42 @@ fn walk_vectors(thread: u32, origin: u32) {
   let step = job.teams * THREADS / job.lanes * job.lanes;
   var at = select(end_vector, first_vector + thread, thread < step);
   let phase = vec4(at * per_vector - origin) + vec4(0, 1, 2, 3);
-  let lanes_x = locate(phase % job.lanes);
-  let lanes_y = locate((phase + 4 / BYTES) % job.lanes);
-  let lanes_z = locate((phase + 8 / BYTES) % job.lanes);
-  let lanes_w = locate((phase + 12 / BYTES) % job.lanes);
+  let lanes = array(
+    locate(phase % job.lanes),
+    locate((phase + 4 / BYTES) % job.lanes),
+    locate((phase + 8 / BYTES) % job.lanes),
+    locate((phase + 12 / BYTES) % job.lanes),
+  );
 
-  // The next vector travels while this one is visited.
-  var next = vec4u();
-  if at < end_vector { next = samples[at]; }
+  // The next two vectors travel while these are visited.
+  var next = array<vec4u, 2>();
+  if at < end_vector { next[0] = samples[at]; }
+  if at + step < end_vector { next[1] = samples[at + step]; }
   while at < end_vector {
-    let vector = next;
-    at += step;
-    if at < end_vector { next = samples[at]; }
-    if BYTES == 8 {
-      visit(lanes_x.x, vector.xy);
-      visit(lanes_z.x, vector.zw);
-    } else {
-      visit_word(lanes_x, vector.x);
-      visit_word(lanes_y, vector.y);
-      visit_word(lanes_z, vector.z);
-      visit_word(lanes_w, vector.w);
-    }
+    let now = next;
+    at += 2 * step;
+    if at < end_vector { next[0] = samples[at]; }
+    if at + step < end_vector { next[1] = samples[at + step]; }
+    visit_vector(lanes, now[0]);
+    if at - step < end_vector { visit_vector(lanes, now[1]); }
   }
 
   // The samples before the first whole vector, and after the last.
   let head = first_vector * per_vector - first;
   let loose = select(end_vector * per_vector + thread - head, first + thread, thread < head);
   if loose < end { visit(locate(vec4((loose - origin) % job.lanes)).x, sample_at(loose)); }
+}
+
+fn visit_vector(lanes: array<vec4u, 4>, vector: vec4u) {
+  if BYTES == 8 {
+    visit(lanes[0].x, vector.xy);
+    visit(lanes[2].x, vector.zw);
+  } else {
+    visit_word(lanes[0], vector.x);
+    visit_word(lanes[1], vector.y);
+    visit_word(lanes[2], vector.z);
+    visit_word(lanes[3], vector.w);
+  }
 }
 
 fn visit_word(lanes: vec4u, word: u32) {

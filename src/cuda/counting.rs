@@ -4,15 +4,15 @@ use bytemuck::Zeroable;
 
 use super::Cuda;
 use super::driver::Scratch;
-use super::job::{self, Job, PixelJob, Samples, Walk, by_width};
+use super::job::{self, Deriving, Job, PixelJob, Samples, Walk, by_width};
 use super::kernels::Module;
 use super::plan::{Load, MOST_THREADS, PARKED_SLOTS_PER_BLOCK, Plan, Shape};
 use crate::gpu::{Geometry, Group, HeldMask, KernelTable, Tally, Totals, Work, span};
-use crate::image::Rect;
+use crate::image::{Rect, SampleType};
 use crate::request::{Derived, Filter, KeySpan, Signal};
 use crate::{Result, Strategy};
 
-/// A derived channel is made and counted in bands of this many pixels, which bounds its memory.
+/// A derived channel that is written out is made and counted in bands of this many pixels, which bounds its memory.
 const MOST_DERIVED_PIXELS: usize = 1 << 26;
 const PIXEL_THREADS: usize = 256;
 
@@ -91,12 +91,7 @@ impl Cuda {
             let lanes = Lanes { work: tally.work, group, table, offset: group.offset, layer_slots: tally.page_slots };
             let samples = Samples { nodata: group.lane.nodata_to_drop(tally.filter), ..samples };
             match group.lane.signal {
-                Signal::Derived(derived, rgb) => {
-                    for band in area.parts(MOST_DERIVED_PIXELS / geometry.area.width.div_ceil(area.width)) {
-                        let gray = self.derive(samples, band, derived, rgb)?;
-                        ran.push(self.count_lanes(lanes, gray, band, &[0])?);
-                    }
-                }
+                Signal::Derived(derived, rgb) => ran.push(self.count_derived(lanes, samples, area, derived, rgb)?),
                 Signal::Stored(_) if geometry.is_planar() => {
                     for run in group.channels.chunk_by(|a, b| a + 1 == *b) {
                         let geometry = Geometry { channels: 1, pages: run.len(), ..geometry };
@@ -130,55 +125,57 @@ impl Cuda {
         self.driver.launch(kernel, Shape::plain(blocks, PIXEL_THREADS), &PixelJob { out, ..job }).map(|()| out)
     }
 
-    /// A gray image that holds the derived values at least in `area`.
-    fn derive(&mut self, samples: Samples, area: Rect, derived: Derived, rgb: [usize; 3]) -> Result<Samples> {
-        let (stored, [red, green, blue]) =
-            (samples.geometry.sample_type, rgb.map(|channel| samples.channel_address(channel)));
-        let job = PixelJob {
+    /// In one launch where a kernel can derive the values as it counts, else through memory.
+    fn count_derived(
+        &mut self,
+        lanes: Lanes<'_>,
+        samples: Samples,
+        area: Rect,
+        derived: Derived,
+        rgb: [usize; 3],
+    ) -> Result<Strategy> {
+        let (stored, [red, green, blue]) = (samples.geometry, rgb.map(|channel| samples.channel_address(channel)));
+        let job_over = |area| PixelJob {
             sources: [red, green, blue, 0],
             nodata: span(samples.nodata),
             derived: derived as u32,
             ..samples.pixel_job(area)
         };
-        let keep = if samples.nodata.is_some() {
-            self.find_kept(job, samples.geometry, |workspace| &mut workspace.with_data)?
-        } else {
-            samples.keep
+        let keep = match samples.nodata {
+            Some(_) => self.find_kept(job_over(area), stored, |workspace| &mut workspace.with_data)?,
+            None => samples.keep,
         };
-        let sample_type = Signal::Derived(derived, rgb).value_type(stored);
+        let sample_type = lanes.group.table().sample_type();
+        let geometry = Geometry { sample_type, channels: 1, pixel_stride: 1, ..stored };
+        let gray = Samples { geometry, keep, nodata: None, ..samples };
+        if let (Work::Count(strategy), Some(deriving)) = (lanes.work, Deriving::of(derived, rgb, stored)) {
+            let strategy = Plan::new(strategy, lanes.load(gray, area, &[0]), &self.card)?.strategy;
+            if Deriving::has_kernels(lanes.group.table(), strategy) {
+                return self.count_lanes(lanes, Samples { deriving: Some(deriving), ..gray }, area, &[0]);
+            }
+        }
+        let mut ran = Vec::new();
+        for band in area.parts(MOST_DERIVED_PIXELS / stored.area.width.div_ceil(area.width)) {
+            let address = self.write_derived(job_over(band), stored.sample_type, sample_type)?;
+            ran.push(self.count_lanes(lanes, Samples { address, ..gray }, band, &[0])?);
+        }
+        Ok(ran[0])
+    }
+
+    /// Gives the address of a gray image of which only `job`'s pixels have memory.
+    fn write_derived(&mut self, job: PixelJob, stored: SampleType, value_type: SampleType) -> Result<u64> {
         let pixels = (job.end_pixel - job.first_pixel) as usize;
-        // Only the band has memory; pixel 0 would lie before it.
-        let band = self.workspace.derived.room(&self.driver, pixels * sample_type.bytes())?;
-        let address = band.wrapping_sub(u64::from(job.first_pixel) * sample_type.bytes() as u64);
-        let kernel = self.kernels.get(
-            &self.driver,
-            Module::Pixels,
-            by_width(["derive_1", "derive_2", "derive_4", "derive_8"], stored),
-        )?;
+        let band = self.workspace.derived.room(&self.driver, pixels * value_type.bytes())?;
+        let out = band.wrapping_sub(u64::from(job.first_pixel) * value_type.bytes() as u64);
+        let entry = by_width(["derive_1", "derive_2", "derive_4", "derive_8"], stored);
+        let kernel = self.kernels.get(&self.driver, Module::Pixels, entry)?;
         let blocks = (pixels * stored.bytes() / 16).div_ceil(PIXEL_THREADS);
-        self.driver.launch(kernel, Shape::plain(blocks, PIXEL_THREADS), &PixelJob { out: address, ..job })?;
-        Ok(Samples {
-            address,
-            geometry: Geometry { sample_type, channels: 1, pixel_stride: 1, ..samples.geometry },
-            keep,
-            nodata: None,
-            ..samples
-        })
+        self.driver.launch(kernel, Shape::plain(blocks, PIXEL_THREADS), &PixelJob { out, ..job }).map(|()| out)
     }
 
     /// Counts `channels` in as few launches as hold them, and gives the last one's strategy.
     fn count_lanes(&mut self, lanes: Lanes<'_>, samples: Samples, area: Rect, channels: &[usize]) -> Result<Strategy> {
-        let (table, geometry) = (lanes.group.table(), samples.geometry);
-        let all = Walk::new(samples, area, channels);
-        let load = Load {
-            slots: table.slots(),
-            lanes: channels.len(),
-            pixels: area.pixels() as usize,
-            vectors: all.vectors(),
-            group_vectors: all.group_vectors as usize,
-            layers: geometry.pages,
-            guide_words: lanes.table.guide_words(),
-        };
+        let (table, geometry, load) = (lanes.group.table(), samples.geometry, lanes.load(samples, area, channels));
         let (plan, module, entry) = match lanes.work {
             Work::Count(strategy) => {
                 let plan = Plan::new(strategy, load, &self.card)?;
@@ -203,8 +200,9 @@ impl Cuda {
             spare_mask: plan.spare_counters as u32 - 1,
             ..Job::zeroed()
         };
+        let source = samples.deriving.map_or("", |deriving| deriving.source());
         let walker = if job.walk.is_plain() { "_plain" } else { "_ragged" };
-        let kernel = self.kernels.get(&self.driver, module, &[entry, walker].concat())?;
+        let kernel = self.kernels.get(&self.driver, module, &[entry, source, walker].concat())?;
         let (stale, stale_vectors) = (totals.stale().address(), (totals.take_stale_bytes() / 16) as u32);
         let launched = self.driver.launch(kernel, plan.shape, &Job { stale, stale_vectors, ..job });
         launched.inspect_err(|_| totals.distrust_stale())?;
@@ -227,4 +225,19 @@ struct Lanes<'a> {
     table: KernelTable,
     offset: usize,
     layer_slots: usize,
+}
+
+impl Lanes<'_> {
+    fn load(&self, samples: Samples, area: Rect, channels: &[usize]) -> Load {
+        let all = Walk::new(samples, area, channels);
+        Load {
+            slots: self.group.table().slots(),
+            lanes: channels.len(),
+            pixels: area.pixels() as usize,
+            vectors: all.vectors(),
+            group_vectors: all.group_vectors as usize,
+            layers: samples.geometry.pages,
+            guide_words: self.table.guide_words(),
+        }
+    }
 }

@@ -23,8 +23,8 @@ pub(crate) fn open(index: usize) -> Result<Box<dyn Counter>> {
     let (name, card) = driver::inspect(index)?;
     let driver = Driver::open(index)?;
     let (kernels, staging) = (Kernels::new(card.limits.shared_bytes), Staging::new(&driver)?);
-    let (workspace, evictor) = Default::default();
-    Ok(Box::new(Cuda { index, name, card, kernels, staging, workspace, evictor, driver }))
+    let (workspace, scanned, evictor) = Default::default();
+    Ok(Box::new(Cuda { index, name, card, kernels, staging, workspace, scanned, evictor, driver }))
 }
 
 /// The first GPU that can count, or the first one's reason.
@@ -53,6 +53,8 @@ struct Cuda {
     kernels: Kernels,
     staging: Staging,
     workspace: Workspace,
+    /// For prefix sums.
+    scanned: Scratch,
     /// Reading this pushes everything else out of the L2 cache.
     evictor: Scratch,
     driver: Driver,
@@ -133,7 +135,15 @@ impl Counter for Cuda {
     fn count(&mut self, tally: &Tally<'_>, piece: &Piece, area: Rect) -> Result<Launched> {
         let (address, geometry) = (address_of(&*piece.memory)?, piece.geometry);
         let keep = self.mask_bits(tally.filter, geometry)?;
-        let samples = job::Samples { address, geometry, keep, shares_keep: false, nodata: None, transparent: None };
+        let samples = job::Samples {
+            address,
+            geometry,
+            keep,
+            shares_keep: false,
+            nodata: None,
+            transparent: None,
+            deriving: None,
+        };
         let work = |cuda: &mut Self| cuda.count_piece(tally, samples, area);
         let (strategy, count_us) = if tally.is_timed { self.timed(work)? } else { (work(self)?, 0.0) };
         Ok(Launched { strategy, count_us })
@@ -143,7 +153,7 @@ impl Counter for Cuda {
         self.staging.download(&self.driver, self.workspace.totals.current().address(), tally.slots(), consume)
     }
 
-    fn scan_start(&mut self, values: &[u64], total: u64) -> Result<Vec<u64>> {
+    fn scan_start(&mut self, values: &mut [u64], total: u64) -> Result<usize> {
         self.scan(values, total)
     }
 

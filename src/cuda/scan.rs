@@ -1,7 +1,6 @@
 //! The launches of `kernels/scan.cu`.
 
 use super::Cuda;
-use super::driver::Scratch;
 use super::job::ScanJob;
 use super::kernels::Module;
 use super::plan::Shape;
@@ -10,13 +9,11 @@ use crate::gpu::ScanLevel;
 
 const THREADS: usize = 256;
 
-const MOST_VALUES: u64 = 1 << 24;
-
 impl Cuda {
-    pub(super) fn scan(&mut self, values: &[u64], total: u64) -> Result<Vec<u64>> {
-        let count = values.len().min((self.card.limits.memory_bytes / 8).clamp(1, MOST_VALUES) as usize);
-        let mut memory = Scratch::default();
-        let address = memory.room(&self.driver, 8 * ScanLevel::room_for(count))?;
+    pub(super) fn scan(&mut self, values: &mut [u64], total: u64) -> Result<usize> {
+        let most_bytes = self.card.limits.memory_bytes.min(self.staging.bytes() as u64) as usize;
+        let count = values.len().min((most_bytes / 8).max(1));
+        let address = self.scanned.room(&self.driver, 8 * ScanLevel::room_for(count))?;
         self.staging.upload(&self.driver, address, &values[..count])?;
         for level in ScanLevel::all(count, total) {
             let [values, tile_sums] = [level.values, level.tile_sums()].map(|at| address + 8 * at as u64);
@@ -25,7 +22,8 @@ impl Cuda {
             let kernel = self.kernels.get(&self.driver, Module::Scan, entry)?;
             self.driver.launch(kernel, Shape::plain(level.tiles(), THREADS), &job)?;
         }
-        let mut sums = vec![0; count];
-        self.driver.download(address, &mut sums).map(|()| sums)
+        self.staging
+            .download_whole(&self.driver, address, bytemuck::cast_slice_mut(&mut values[..count]))
+            .map(|()| count)
     }
 }

@@ -1,7 +1,9 @@
 //! Moves bytes through a few small pinned buffers. Ordinary memory uploads at a sixth of the bus's speed,
 //! and pinning an image where it lies takes longer than sending it.
 
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::ScopedJoinHandle;
 
 use super::driver::{Driver, Pinned};
 use crate::Result;
@@ -45,16 +47,24 @@ impl Staging {
         };
         // Small uploads take turns, so that none waits for the one before.
         self.buffers.rotate_left(1);
-        let (own, others) = self.buffers.split_at_mut(1);
-        // Not rayon's threads: they may be waiting for this GPU, with a decoded chunk in hand.
-        std::thread::scope(|scope| {
-            let helpers = others.iter_mut().take(bytes.saturating_sub(1) / BLOCK_BYTES);
-            let helpers: Vec<_> = helpers.map(|buffer| scope.spawn(|| work(buffer))).collect();
-            work(&mut own[0])?;
-            helpers
-                .into_iter()
-                .try_for_each(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
+        side_by_side(self.buffers.iter_mut().take(bytes.div_ceil(BLOCK_BYTES)), work).into_iter().collect()
+    }
+
+    /// The most that [`Staging::download_whole`] takes.
+    pub fn bytes(&self) -> usize {
+        self.buffers.len() * BLOCK_BYTES
+    }
+
+    /// Waits for all work so far, and fills `out` from `address`. A failure leaves `out` as it was.
+    pub fn download_whole(&mut self, driver: &Driver, address: u64, out: &mut [u8]) -> Result<()> {
+        let buffers = &mut self.buffers[..out.len().div_ceil(BLOCK_BYTES)];
+        let blocks = out.chunks_mut(BLOCK_BYTES).zip((address..).step_by(BLOCK_BYTES));
+        let arrived = buffers.iter_mut().zip(blocks).map(|(buffer, (out, address))| {
+            let block = &mut buffer.bytes()?[..out.len()];
+            driver.download(address, block).map(|()| (out, block))
+        });
+        side_by_side(arrived.collect::<Result<Vec<_>>>()?.into_iter(), |(out, block)| out.copy_from_slice(block));
+        Ok(())
     }
 
     /// Waits for all work so far, and hands `consume` the `length` words at `address`.
@@ -75,6 +85,17 @@ impl Staging {
         };
         driver.download(address, words).map(|()| consume(words))
     }
+}
+
+/// Does the first job on this thread, and each other on a new one. Those are not rayon's, which may be waiting
+/// for this GPU with a decoded chunk in hand.
+fn side_by_side<Job: Send, T: Send>(mut jobs: impl Iterator<Item = Job>, work: impl Fn(Job) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let own = jobs.next();
+        let helpers: Vec<_> = jobs.map(|job| scope.spawn(|| work(job))).collect();
+        let join = |helper: ScopedJoinHandle<'_, T>| helper.join().unwrap_or_else(|panic| resume_unwind(panic));
+        own.map(&work).into_iter().chain(helpers.into_iter().map(join)).collect()
+    })
 }
 
 /// Copies into a pinned buffer. Only the device reads that, so long runs bypass the processor's caches.

@@ -25,9 +25,7 @@ impl Engine {
                     scan::inclusive(rest);
                     return Ok(rest.len());
                 };
-                let sums = gpu.counter.scan_start(rest, total)?;
-                rest[..sums.len()].copy_from_slice(&sums);
-                Ok(sums.len())
+                gpu.counter.scan_start(rest, total)
             })?;
             total = values[done - 1];
         }

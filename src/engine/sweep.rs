@@ -123,7 +123,7 @@ impl<'a> Sweeper<'a> {
 
     /// Whether a further pass costs less than a table of all 65,536 values for each page does.
     pub fn has_cheap_passes(&self) -> bool {
-        self.first_page.bounds().pixels() < 1 << 15
+        self.first_page.bounds().pixels() < if self.kept.is_some() { 1 << 26 } else { 1 << 15 }
     }
 
     /// Keeps the samples near at hand, if they fit, since more than one pass will follow.

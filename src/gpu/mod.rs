@@ -94,8 +94,9 @@ pub(crate) trait Counter: Send + Sync {
     /// Hands over the counters. [`Counter::begin`] comes before any further count.
     fn drain(&mut self, tally: &Tally<'_>, consume: &mut dyn FnMut(&[u32])) -> Result<()>;
 
-    /// The running sums, from `total`, of as many of the first `values` as fit at once; at least of one.
-    fn scan_start(&mut self, values: &[u64], total: u64) -> Result<Vec<u64>>;
+    /// Replaces as many of the first `values` as fit at once, at least one, by their running sums from `total`,
+    /// and says how many. A failure replaces none.
+    fn scan_start(&mut self, values: &mut [u64], total: u64) -> Result<usize>;
 
     /// The time of a kernel that only reads `piece`, from a cold cache.
     fn time_reading_us(&mut self, piece: &Piece) -> Result<f64>;

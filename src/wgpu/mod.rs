@@ -162,8 +162,10 @@ impl Counter for Wgpu {
         self.link.download(totals, bytes, &mut self.landing, |bytes| consume(bytemuck::cast_slice(bytes)))
     }
 
-    fn scan_start(&mut self, values: &[u64], total: u64) -> Result<Vec<u64>> {
-        self.scan(values, total)
+    fn scan_start(&mut self, values: &mut [u64], total: u64) -> Result<usize> {
+        let sums = self.scan(values, total)?;
+        values[..sums.len()].copy_from_slice(&sums);
+        Ok(sums.len())
     }
 
     fn time_reading_us(&mut self, piece: &Piece) -> Result<f64> {

@@ -47,6 +47,17 @@ pub fn regions_masks_nodata_and_transparency(rig: &mut Rig) {
     }
 }
 
+pub fn speckled_masks_over_any_number_of_channels(rig: &mut Rig) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mask = Some(Arc::new(Mask::from_fn(67, 9, |_, _| random.bool())));
+    for (channels, sample_type) in (1..20).chain([37]).flat_map(|n| [(n, SampleType::U8), (n, SampleType::U16)]) {
+        let picture = Spec::new(sample_type, 67, 9, channels).filled(Content::Uniform, 1);
+        let all: Vec<_> = (0..channels).map(|channel| channel.to_string()).collect();
+        let request = even(&all.iter().map(String::as_str).collect::<Vec<_>>(), inner_range(sample_type), 20);
+        rig.check(&picture, &Request { mask: mask.clone(), ..request });
+    }
+}
+
 pub fn derived_channels(rig: &mut Rig) {
     let mut reference = Engine::with_strategy(Device::Cpu, Strategy::Reference).unwrap();
     for seed in 0..66 {
@@ -80,6 +91,45 @@ pub fn derived_channels(rig: &mut Rig) {
     let entry = Race::new(picture.image(), request).unwrap().run(&mut rig.engine, Strategy::Auto).unwrap();
     let left_to_cpu = if rig.engine.backend() == Backend::Wgpu { 2 } else { 0 };
     assert!(entry.matches && entry.count_us > 0.0 && entry.left_to_cpu == left_to_cpu, "{entry:?}");
+}
+
+/// A GPU derives the channels of these types as it counts, with a kernel for each layout and walk.
+pub fn derived_channels_of_common_images(rig: &mut Rig) {
+    let mut reference = Engine::with_strategy(Device::Cpu, Strategy::Reference).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let layouts = [(3, false), (4, false), (3, true), (4, true)];
+    let types = [SampleType::U8, SampleType::U16, SampleType::F32];
+    for (sample_type, (channels, planar)) in types.into_iter().flat_map(|kind| layouts.map(|layout| (kind, layout))) {
+        let spec = Spec { planar, ..Spec::new(sample_type, 251, 83, channels) };
+        for content in [Content::Uniform, Content::LowEntropy] {
+            let picture = spec.filled(content, 1);
+            let lightness = even(&["luma", "value"], inner_range(sample_type), 100);
+            let colours = [(&["hue"], 20.0, 340.0), (&["saturation"], 0.0, 1.0)];
+            let colours = colours.map(|(name, low, high)| even(name, (Number::F64(low), Number::F64(high)), 160));
+            for request in [lightness].into_iter().chain(colours) {
+                for request in [request.clone(), filtered(request, &picture, &mut random)] {
+                    let expected = reference.count(&picture.view(), &request).unwrap();
+                    let expected: Vec<Expected> = expected.channels.iter().map(Into::into).collect();
+                    rig.check_against(&picture, &request, &expected);
+                }
+            }
+        }
+    }
+}
+
+/// Many of these lie exactly on an edge, where the last bit of a quotient decides the bin.
+pub fn every_hue_and_saturation_of_8_bits(rig: &mut Rig) {
+    let colour = |pixel: usize, channel: usize| [pixel % 256, pixel / 256 % 256, 0][(channel + pixel / 65_536) % 3];
+    let picture = Spec::new(SampleType::U8, 256, 3 * 256, 3).with(|at| Number::Int(colour(at / 3, at % 3) as i128));
+    let paler = Spec::new(SampleType::U8, 256, 256, 3).with(|at| Number::Int(colour(at / 3, at % 3 / 2) as i128));
+    let mut reference = Engine::with_strategy(Device::Cpu, Strategy::Reference).unwrap();
+    for (picture, name) in [(picture, "hue"), (paler, "saturation")] {
+        for bins in [256, 360, 1530, 5040] {
+            let request = Request { channels: vec![name.into()], bins: vec![Bins::Count(bins)], ..Request::default() };
+            let expected = Expected::from(&reference.count(&picture.view(), &request).unwrap().channels[0]);
+            rig.check_against(&picture, &request, &[expected]);
+        }
+    }
 }
 
 pub fn automatic_and_percentile_ranges(rig: &mut Rig) {
