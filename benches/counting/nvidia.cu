@@ -13,9 +13,9 @@
 #include <string_view>
 #include <vector>
 
-// Mirrors `Shape` in nvidia.rs. The first `active` of a pixel's channels, from sample `first` on, are counted.
+// Mirrors `Shape` in nvidia.rs. The first `active` of a pixel's channels are counted.
 struct Shape {
-  int samples, first, width, height, pitch, channels, active, bins, is_uneven;
+  int samples, width, height, pitch, channels, active, bins, is_uneven;
 };
 
 namespace {
@@ -83,7 +83,7 @@ void race_as(const void *host, Shape shape, const double *exact_edges, unsigned 
   DeviceMemory image(sizeof(Sample) * (size_t(shape.samples) + CHANNELS)), edges(4 * host_edges.size()), totals(4 * counters);
   cudaMemcpy(image.address, host, sizeof(Sample) * shape.samples, cudaMemcpyHostToDevice);
   cudaMemcpy(edges.address, host_edges.data(), 4 * host_edges.size(), cudaMemcpyHostToDevice);
-  const Sample *samples = image.as<Sample>() + shape.first;
+  const Sample *samples = image.as<Sample>();
 
   cuda::std::array<unsigned *, ACTIVE> histograms;
   cuda::std::array<int, ACTIVE> levels;

@@ -14,7 +14,7 @@ use crate::content::bytes_of;
 
 /// As nvidia.cu declares it.
 #[repr(C)]
-struct Shape([i32; 9]);
+struct Shape([i32; 8]);
 
 /// One peer's time, and its counts of all channels in a row.
 pub type Outcome = (f64, Vec<u64>);
@@ -47,11 +47,12 @@ impl Nvidia {
         else {
             return Ok(Vec::new());
         };
-        let (area, bytes) = (request.region.unwrap_or(image.info().bounds()), bytes_of(view));
+        let area = request.region.unwrap_or(image.info().bounds());
+        // The peers' copy starts at the first counted sample: with one active channel, CUB needs that aligned.
+        let bytes = &bytes_of(view)[view.index(area.x, area.y, first) * view.sample_type().bytes()..];
         let edges: Vec<_> = ours.channels[0].edges.iter().map(|edge| edge.to_f64()).collect();
         let shape = [
             bytes.len() / view.sample_type().bytes(),
-            view.index(area.x, area.y, first),
             area.width,
             area.height,
             view.row_stride(),
