@@ -117,14 +117,24 @@ fn copy_past_caches(out: &mut [u8], run: &[u8]) {
     let (run_vectors, run_tail) = rest.split_at(size_of_val(vectors));
     head.copy_from_slice(run_head);
     tail.copy_from_slice(run_tail);
-    // SAFETY: x86-64 has SSE2, each store is to an aligned vector of `out`, and the fence comes before any
-    // other access to those.
-    unsafe {
-        for (vector, bytes) in vectors.iter_mut().zip(run_vectors.chunks_exact(size_of::<__m128i>())) {
-            _mm_stream_si128(vector, bytemuck::pod_read_unaligned(bytes));
+    let copy = |vectors: &mut [__m128i], bytes: &[u8]| {
+        for (vector, &bytes) in vectors.iter_mut().zip(bytes.as_chunks::<16>().0) {
+            // SAFETY: x86-64 has SSE2, the vector is aligned, and the fence below comes before any other access.
+            unsafe { _mm_stream_si128(vector, bytemuck::cast(bytes)) };
         }
-        _mm_sfence();
+    };
+    // The processor fetches ahead within each 4 KB page, so four pages at once keep more loads under way.
+    let ((fours, rest), (run_fours, run_rest)) = (vectors.as_chunks_mut::<1024>(), run_vectors.as_chunks::<16_384>());
+    for (pages, run_pages) in fours.iter_mut().zip(run_fours) {
+        for in_page in 0..64 {
+            for line in [in_page, in_page + 64, in_page + 128, in_page + 192] {
+                copy(&mut pages[4 * line..][..4], &run_pages[64 * line..][..64]);
+            }
+        }
     }
+    copy(rest, run_rest);
+    // SAFETY: x86-64 has SSE.
+    unsafe { _mm_sfence() };
 }
 
 #[cfg(test)]
@@ -133,9 +143,11 @@ mod tests {
 
     #[test]
     fn a_copy_is_whole_at_any_alignment() {
-        let source: Vec<u8> = (0..9000).map(|index| (index % 251 + 1) as u8).collect();
-        for (start, length) in (0..17).flat_map(|start| [0, 5, 4096, 8191].map(|length| (start, length))) {
-            let (mut out, mut expected, run) = (vec![0; 9000], vec![0; 9000], &source[3..][..length]);
+        let source: Vec<u8> = (0..41_000).map(|index| (index % 251 + 1) as u8).collect();
+        for (start, length) in
+            (0..17).flat_map(|start| [0, 5, 4096, 8191, 16_384, 40_001].map(|length| (start, length)))
+        {
+            let (mut out, mut expected, run) = (vec![0; 41_000], vec![0; 41_000], &source[3..][..length]);
             copy_for_device(&mut out[start..][..length], run);
             expected[start..][..length].copy_from_slice(run);
             assert_eq!(out, expected);
