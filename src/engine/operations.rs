@@ -39,15 +39,17 @@ impl Engine {
         let mut ends =
             self.count(&View::interleaved(samples, samples.len(), 1, 1)?, &request)?.channels.remove(0).counts;
         self.prefix_sum(&mut ends)?;
-        samples.par_chunks_mut(PART).enumerate().for_each(|(index, mut part)| {
-            let mut position = (index * PART) as u64;
-            let mut key = ends.partition_point(|&end| end <= position);
-            while let Some(run) = part.split_off_mut(..part.len().min((ends[key] - position) as usize)) {
-                run.fill(T::from_key(key as u64));
-                if part.is_empty() {
-                    break;
+        samples.par_chunks_mut(PART).enumerate().for_each(|(index, part)| {
+            let offset = (index * PART) as u64;
+            let (mut start, mut key) = (0, ends.partition_point(|&end| end <= offset));
+            while start < part.len() {
+                let (end, value) = (part.len().min((ends[key] - offset) as usize), T::from_key(key as u64));
+                // Short runs are all written at one length, which saves a branch. Later ones cover the excess.
+                match part[start..].first_chunk_mut::<32>() {
+                    Some(short) if end - start <= short.len() => short.fill(value),
+                    _ => part[start..end].fill(value),
                 }
-                (position, key) = (ends[key], key + 1);
+                (start, key) = (end, key + 1);
             }
         });
         Ok(())
