@@ -41,12 +41,16 @@ fn pick_every<const STRIDE: usize>(run: &[u8], size: usize, out: &mut [u8]) -> u
     groups.len() * 16 / size
 }
 
-/// Copies those of 64 samples of one or two bytes whose bit is set, and returns how many.
+/// Copies the samples whose bit is set, if they have one or two bytes and `isa` has AVX2.
 /// Up to eight samples past them are overwritten.
-pub(super) fn compress<W: Word>(isa: Isa, group: &[W], bits: u64, out: &mut [W]) -> Option<usize> {
-    let group = group.try_into().ok().filter(|_| isa.has_avx2() && size_of::<W>() <= 2)?;
-    // SAFETY: that `Isa` is made only where AVX2 and POPCNT were detected.
-    Some(unsafe { compress_by_eights(group, bits, out) })
+#[inline(always)]
+pub(super) fn try_compress<W: Word>(isa: Isa, group: &[W; 64], bits: u64, out: &mut [W]) -> bool {
+    let is_able = isa.has_avx2() && size_of::<W>() <= 2;
+    if is_able {
+        // SAFETY: that `Isa` is made only where AVX2 and POPCNT were detected.
+        unsafe { compress_by_eights(group, bits, out) }
+    }
+    is_able
 }
 
 /// For each byte, the places of its set bits.
@@ -60,8 +64,9 @@ const PLACES: [[u8; 8]; 256] = {
     places
 };
 
+#[inline]
 #[target_feature(enable = "avx2,popcnt")]
-fn compress_by_eights<W: Word>(group: &[W; 64], bits: u64, out: &mut [W]) -> usize {
+fn compress_by_eights<W: Word>(group: &[W; 64], bits: u64, out: &mut [W]) {
     let mut kept = 0;
     for (eight, bits) in group.chunks_exact(8).zip(bits.to_le_bytes()) {
         let mut places = _mm_cvtsi64_si128(i64::from_le_bytes(PLACES[usize::from(bits)]));
@@ -74,5 +79,4 @@ fn compress_by_eights<W: Word>(group: &[W; 64], bits: u64, out: &mut [W]) -> usi
         out[kept..][..8].copy_from_slice(&bytemuck::cast_slice(&[_mm_shuffle_epi8(vector, places)])[..8]);
         kept += bits.count_ones() as usize;
     }
-    kept
 }

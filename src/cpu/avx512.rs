@@ -4,6 +4,7 @@
 use std::arch::x86_64::*;
 
 use super::isa::Isa;
+use super::word::Word;
 
 /// Copies every `stride`-th sample of a run, 64 bytes of output at a time.
 pub(super) struct Picker {
@@ -68,37 +69,32 @@ fn pick<const MOST: usize>(run: &[u8], size: usize, stride: usize, out: &mut [u8
     store(&mut out[written..], picked);
 }
 
-/// Copies the samples of `size` bytes whose bit is set, and returns the bytes that they take.
-/// Up to 64 bytes past them are overwritten.
-pub(super) fn compress(isa: Isa, bytes: &[u8], size: usize, keep: &[u64], out: &mut [u8]) -> Option<usize> {
-    // SAFETY: the AVX-512 `Isa` has every feature that the function enables.
-    isa.is_avx512().then(|| unsafe {
-        match size {
-            1 => compress_samples::<1>(bytes, keep, out),
-            2 => compress_samples::<2>(bytes, keep, out),
-            4 => compress_samples::<4>(bytes, keep, out),
-            _ => compress_samples::<8>(bytes, keep, out),
-        }
-    })
+/// Copies the samples whose bit is set, if `isa` is AVX-512. Up to 64 bytes past them are overwritten.
+#[inline(always)]
+pub(super) fn try_compress<W: Word>(isa: Isa, group: &[W; 64], bits: u64, out: &mut [W]) -> bool {
+    if isa.is_avx512() {
+        // SAFETY: that `Isa` has every feature that the function enables.
+        unsafe { compress(group, bits, out) }
+    }
+    isa.is_avx512()
 }
 
+#[inline]
 #[target_feature(enable = "bmi2,popcnt,avx512bw,avx512vbmi2")]
-fn compress_samples<const SIZE: usize>(bytes: &[u8], keep: &[u64], out: &mut [u8]) -> usize {
-    let mut written = 0;
-    for (index, bytes) in bytes.chunks(64).enumerate() {
-        let bits = _bzhi_u64(keep[index / SIZE] >> (index % SIZE * (64 / SIZE)), 64 / SIZE as u32);
-        let samples = load_up_to_64(bytes);
+fn compress<W: Word>(group: &[W; 64], bits: u64, out: &mut [W]) {
+    for (index, bytes) in bytemuck::cast_slice::<W, u8>(group).as_chunks().0.iter().enumerate() {
+        let before = index * 64 / size_of::<W>();
+        let (samples, own_bits) = (load(bytes), bits >> before);
         // Merging into the source, not into zeros, avoids a false dependency on AMD's cores.
-        let kept = match SIZE {
-            1 => _mm512_mask_compress_epi8(samples, bits, samples),
-            2 => _mm512_mask_compress_epi16(samples, bits as u32, samples),
-            4 => _mm512_mask_compress_epi32(samples, bits as u16, samples),
-            _ => _mm512_mask_compress_epi64(samples, bits as u8, samples),
+        let kept = match size_of::<W>() {
+            1 => _mm512_mask_compress_epi8(samples, own_bits, samples),
+            2 => _mm512_mask_compress_epi16(samples, own_bits as u32, samples),
+            4 => _mm512_mask_compress_epi32(samples, own_bits as u16, samples),
+            _ => _mm512_mask_compress_epi64(samples, own_bits as u8, samples),
         };
-        store(&mut out[written..], kept);
-        written += bits.count_ones() as usize * SIZE;
+        let written = _bzhi_u64(bits, before as u32).count_ones() as usize;
+        store(bytemuck::cast_slice_mut(&mut out[written..]), kept);
     }
-    written
 }
 
 #[inline]

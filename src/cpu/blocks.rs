@@ -100,7 +100,7 @@ impl BlockReader {
             let alphas = select::gather(isa, view, alpha, &mut self.gathered[0]);
             keep.get_or_insert_with(|| Keep::all(pixels)).drop_where(isa, alphas, stored, zero);
         }
-        if keep.as_ref().is_some_and(|keep| keep.count() == 0) {
+        if keep.as_ref().is_some_and(Keep::is_empty) {
             return;
         }
         for (index, &Reading { signal, drops_nodata, shades }) in readings.iter().enumerate() {
@@ -120,7 +120,7 @@ impl BlockReader {
                 (Signal::Stored(_), _) => sources[0],
                 (Signal::Derived(derived, _), _) => derive_block(isa, derived, stored, sources, &mut self.derived),
             };
-            if let Some(keep) = without_nodata.as_ref().or(keep.as_ref()).filter(|keep| keep.count() < pixels) {
+            if let Some(keep) = without_nodata.as_ref().or(keep.as_ref()) {
                 bytes = keep.compact(isa, bytes, signal.value_type(stored), &mut self.kept);
             }
             visit(index, Block { bytes, upcoming: share_of(next, signal.sources()[0], stored) });

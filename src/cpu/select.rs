@@ -1,5 +1,7 @@
 //! Picks samples out of a block: one channel from among several, and the kept from among the excluded.
 
+use std::ops::Range;
+
 use super::blocks::{Buffer, MOST_BLOCK_PIXELS};
 use super::isa::Isa;
 use super::word::{Keying, Word, set_bits, with_word};
@@ -81,8 +83,19 @@ impl Keep {
         keep
     }
 
-    pub fn count(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|&word| word == 0)
+    }
+
+    /// The kept pixels, if no other lies between them.
+    #[inline(always)]
+    fn only_run(&self) -> Option<Range<usize>> {
+        let count: usize = self.0.iter().map(|word| word.count_ones() as usize).sum();
+        let first = self.0.iter().position(|&word| word != 0).unwrap_or(0);
+        let last = self.0.iter().rposition(|&word| word != 0).unwrap_or(0);
+        let start = 64 * first + self.0[first].trailing_zeros() as usize % 64;
+        let end = 64 * (last + 1) - self.0[last].leading_zeros() as usize;
+        (end - start == count).then_some(start..end)
     }
 
     /// Stops keeping the pixels whose sample is in `span`.
@@ -108,36 +121,69 @@ impl Keep {
         );
     }
 
-    /// The samples of the kept pixels.
-    pub fn compact<'a>(&self, isa: Isa, bytes: &[u8], sample_type: SampleType, buffer: &'a mut Buffer) -> &'a [u8] {
-        let out = buffer.room(bytes.len());
-        #[cfg(target_arch = "x86_64")]
-        if let Some(length) = super::avx512::compress(isa, bytes, sample_type.bytes(), &self.0, out) {
-            return &out[..length];
-        }
-        let kept = with_word!(sample_type, W => self.compact_words::<W>(isa, bytemuck::cast_slice(bytes), bytemuck::cast_slice_mut(out)));
-        &out[..kept * sample_type.bytes()]
+    /// The samples of the kept pixels. Those that already are one run are not copied.
+    pub fn compact<'a>(&self, isa: Isa, bytes: &'a [u8], sample_type: SampleType, buffer: &'a mut Buffer) -> &'a [u8] {
+        let size = sample_type.bytes();
+        isa.run(
+            #[inline(always)]
+            || {
+                if let Some(run) = self.only_run() {
+                    return &bytes[run.start * size..run.end * size];
+                }
+                let out = buffer.room(bytes.len());
+                let kept = with_word!(sample_type, W => self.compact_words::<W>(isa, bytemuck::cast_slice(bytes), bytemuck::cast_slice_mut(out)));
+                &out[..kept * size]
+            },
+        )
     }
 
+    #[inline(always)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     fn compact_words<W: Word>(&self, isa: Isa, samples: &[W], out: &mut [W]) -> usize {
-        let mut kept = 0;
-        for (group, bits) in samples.chunks(64).zip(self.0).filter(|&(_, bits)| bits != 0) {
-            if bits == u64::MAX {
-                out[kept..kept + 64].copy_from_slice(group);
-                kept += 64;
-                continue;
+        let one_by_one = |group: &[W], bits, out: &mut [W]| {
+            set_bits(bits).zip(out).for_each(|(place, out)| *out = group[place]);
+        };
+        let ((groups, rest), mut kept) = (samples.as_chunks::<64>(), 0);
+        for (group, &bits) in groups.iter().zip(&self.0) {
+            let out = &mut out[kept..];
+            match bits {
+                0 => {}
+                u64::MAX => out[..64].copy_from_slice(group),
+                #[cfg(target_arch = "x86_64")]
+                _ if super::avx512::try_compress(isa, group, bits, out) => {}
+                #[cfg(target_arch = "x86_64")]
+                _ if super::avx2::try_compress(isa, group, bits, out) => {}
+                _ => one_by_one(group, bits, out),
             }
-            #[cfg(target_arch = "x86_64")]
-            if let Some(count) = super::avx2::compress(isa, group, bits, &mut out[kept..]) {
-                kept += count;
-                continue;
-            }
-            for place in set_bits(bits) {
-                out[kept] = group[place];
-                kept += 1;
+            kept += bits.count_ones() as usize;
+        }
+        one_by_one(rest, self.0[groups.len()], &mut out[kept..]);
+        kept + self.0[groups.len()].count_ones() as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compacting_leaves_the_kept_samples_in_order() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let samples: Vec<u64> = (0..MOST_BLOCK_PIXELS).map(|_| random.u64(..)).collect();
+        let types = [SampleType::U8, SampleType::U16, SampleType::U32, SampleType::U64];
+        for (isa, sample_type) in [Isa::portable(), Isa::widest()].into_iter().flat_map(|isa| types.map(|t| (isa, t))) {
+            for pixels in [1, 63, 64, 65, 1000, MOST_BLOCK_PIXELS] {
+                let bytes = &bytemuck::cast_slice::<u64, u8>(&samples)[..pixels * sample_type.bytes()];
+                let (run, speckle) = (pixels / 5..pixels * 7 / 8, |x: usize| samples[x] >> 63 == 1);
+                let shapes: [&dyn Fn(usize) -> bool; 5] =
+                    [&|_| false, &|_| true, &|x| run.contains(&x), &|x| !run.contains(&x), &speckle];
+                for keeps in shapes {
+                    let keep = Keep::from_mask(&Mask::from_fn(pixels, 1, |x, _| keeps(x)), Rect::new(0, 0, pixels, 1));
+                    let kept = bytes.chunks(sample_type.bytes()).enumerate().filter(|&(x, _)| keeps(x));
+                    let expected: Vec<_> = kept.flat_map(|(_, sample)| sample.to_vec()).collect();
+                    assert_eq!(keep.compact(isa, bytes, sample_type, &mut Buffer::default()), expected);
+                }
             }
         }
-        kept
     }
 }

@@ -104,39 +104,49 @@ impl Mask {
 
     /// Whether the pixel is kept. None outside the mask is.
     pub fn keeps(&self, x: usize, y: usize) -> bool {
-        x < self.width && y < self.height && self.bits_from(x, y) & 1 == 1
+        x < self.width && y < self.height && self.bits_from(y * self.width + x) & 1 == 1
     }
 
     /// Writes the bits of `area`, row after row with no gaps, into zeroed words with one to spare.
     pub(crate) fn copy_bits(&self, area: Rect, words: &mut [u64]) {
         let (rows, length) =
             if area.width == self.width { (1, area.pixels() as usize) } else { (area.height, area.width) };
-        for (row, x) in (0..rows).flat_map(|row| (0..length).step_by(64).map(move |x| (row, x))) {
-            let bits = self.bits_from(area.x + x, area.y + row) & u64::MAX >> (64 - (length - x).min(64));
-            let pixel = row * length + x;
-            let shifted = u128::from(bits) << (pixel % 64);
-            words[pixel / 64] |= shifted as u64;
-            words[pixel / 64 + 1] |= (shifted >> 64) as u64;
+        let low_bits = |pixel: usize, count: usize| self.bits_from(pixel) & !(u64::MAX << count);
+        for row in 0..rows {
+            let (from, to) = ((area.y + row) * self.width + area.x, row * length);
+            let head = (to.next_multiple_of(64) - to).min(length);
+            words[to / 64] |= low_bits(from, head) << (to % 64);
+            let (from, rest) = (from + head, length - head);
+            let (whole, tail) = words[(to + head) / 64..].split_at_mut(rest / 64);
+            for (word, pair) in whole.iter_mut().zip(self.words[from / 64..].windows(2)) {
+                *word = straddling(pair, from % 64);
+            }
+            if rest % 64 > 0 {
+                tail[0] = low_bits(from + 64 * whole.len(), rest % 64);
+            }
         }
     }
 
-    /// The bits of 64 pixels in reading order, the one at `x`, `y` lowest.
+    /// The bits of 64 pixels in reading order, that of `pixel` lowest.
     #[inline]
-    fn bits_from(&self, x: usize, y: usize) -> u64 {
-        let pixel = y * self.width + x;
-        let pair = u128::from(self.words[pixel / 64]) | u128::from(self.words[pixel / 64 + 1]) << 64;
-        (pair >> (pixel % 64)) as u64
+    fn bits_from(&self, pixel: usize) -> u64 {
+        straddling(&self.words[pixel / 64..], pixel % 64)
     }
+}
+
+/// The 64 bits from `bit` of the first word on.
+#[inline(always)]
+fn straddling(words: &[u64], bit: usize) -> u64 {
+    words[0] >> bit | words[1] << 1 << (63 - bit)
 }
 
 /// A bit for each of at most 64 samples.
 #[inline(always)]
 pub(crate) fn bits_where<T: Copy>(group: &[T], is_set: impl Fn(T) -> bool) -> u64 {
-    let mut flags = [0u8; 64];
-    flags.iter_mut().zip(group).for_each(|(flag, &sample)| *flag = is_set(sample).into());
-    // The multiplication moves the low bit of each of eight bytes into the top byte.
-    let packed = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
+    let mut flags = [0i8; 64];
+    flags.iter_mut().zip(group).for_each(|(flag, &sample)| *flag = -i8::from(is_set(sample)));
+    let signs = |sixteen| u64::from(wide::i8x16::from_array(sixteen).to_bitmask());
+    flags.as_chunks().0.iter().rev().fold(0, |bits, &sixteen| bits << 16 | signs(sixteen))
 }
 
 fn not_zero_bits<T: Sample>(samples: &[T], stride: usize, length: usize) -> u64 {
@@ -170,6 +180,22 @@ mod tests {
         let samples: Vec<f32> =
             (0..width * height).map(|i| if inside(i % width, i / width) { 0.1 } else { -0.0 }).collect();
         assert_eq!(Mask::from_source(&View::interleaved(&samples, width, height, 1).unwrap()).unwrap(), wanted);
+    }
+
+    #[test]
+    fn any_area_s_bits_are_copied_with_no_gaps() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (width, height) in [(1, 64), (64, 2), (131, 5), (256, 2)] {
+            let mask = Mask::from_fn(width, height, |_, _| random.bool());
+            let ends = |length| (0..length).flat_map(move |start| (start + 1..=length).map(move |end| start..end));
+            for (across, down) in ends(width).flat_map(|across| ends(height).map(move |down| (across.clone(), down))) {
+                let area = Rect::new(across.start, down.start, across.len(), down.len());
+                let expected = Mask::from_fn(area.width, area.height, |x, y| mask.keeps(area.x + x, area.y + y));
+                let mut words = vec![0; expected.words.len()];
+                mask.copy_bits(area, &mut words);
+                assert_eq!(words, expected.words, "{area:?}");
+            }
+        }
     }
 
     #[test]
