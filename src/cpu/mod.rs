@@ -76,7 +76,7 @@ pub(crate) fn tally(source: &dyn Source, filter: &Filter, lanes: &[Lane], strate
     let reading = |lane: &Lane| Reading {
         signal: lane.signal,
         drops_nodata: lane.nodata_to_drop(filter).is_some(),
-        shades: Shades::of(lane.signal, source.info().sample_type, pixels, isa),
+        shades: Shades::of(lane.signal, source.info().sample_type, pixels),
     };
     let readings: Vec<_> = lanes.iter().map(reading).collect();
     let is_roomy = lanes.len() <= 4 && pixels >= 1 << 20;

@@ -21,8 +21,8 @@ pub(super) enum Shades {
 }
 
 impl Shades {
-    /// `None` where deriving each pixel is the quicker. AVX-512 counts those values with no stores.
-    pub fn of(signal: Signal, stored: SampleType, pixels: u64, isa: Isa) -> Option<Self> {
+    /// `None` where deriving each pixel is the quicker.
+    pub fn of(signal: Signal, stored: SampleType, pixels: u64) -> Option<Self> {
         let shades = match (signal, stored) {
             (Signal::Derived(Derived::Hue, _), SampleType::U8) => Self::OfHue,
             (Signal::Derived(Derived::Saturation, _), SampleType::U8) => Self::OfSaturation,
@@ -30,7 +30,7 @@ impl Shades {
         };
         let shares = pixels / (FROM_PIXELS_A_SHADE * shades.count() as u64);
         // Asking for the number of threads starts them.
-        (!isa.is_avx512() && shares > 0 && shares >= rayon::current_num_threads() as u64).then_some(shades)
+        (shares > 0 && shares >= rayon::current_num_threads() as u64).then_some(shades)
     }
 
     pub fn count(self) -> usize {
