@@ -101,7 +101,7 @@ fn choose(slots: usize, lanes: usize, pixels: usize, card: &Card) -> Strategy {
     let room = card.limits.shared_bytes / 4;
     let per_team = pixels / card.teams(pixels * lanes, 1);
     match () {
-        () if 8 * lanes * slots <= room && per_team >= 4 * MOST_COPIES * slots => Strategy::Banked,
+        () if 16 * lanes * slots <= room && per_team >= 4 * MOST_COPIES * slots => Strategy::Banked,
         () if lanes * slots <= room => Strategy::Shared,
         () if slots <= MOST_SLICES * room && pixels >= 4 * slots => Strategy::Sliced,
         () => Strategy::Cached,
