@@ -18,6 +18,8 @@ struct Table {
 
 template <int SAMPLE_BYTES, class Self> struct Classifier {
   static constexpr int BYTES = SAMPLE_BYTES, N = Width<BYTES>::PER_VECTOR;
+  // Slots are numbered from this one, with wrapping. The lanes make up for it, so no sample pays an add.
+  static constexpr u32 ORIGIN = 0;
   typedef typename Width<BYTES>::Word Word;
   const Table &table;
   const Keying &keying;
@@ -44,15 +46,25 @@ template <int BYTES> struct ByValue : Classifier<BYTES, ByValue<BYTES>> {
 
 // Even runs of 16-bit integers, with no table at all.
 struct Scaled : Classifier<2, Scaled> {
+  static constexpr u32 ORIGIN = 1;
+
   INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
-    const u32 flips = u32(keying.flip) * 0x10001;
-    Classifier::classify(uint4{vector.x ^ flips, vector.y ^ flips, vector.z ^ flips, vector.w ^ flips}, slots);
+    const u32 words[4] = {vector.x, vector.y, vector.z, vector.w};
+    // One permutation picks a sample out and, if it is signed, extends its sign.
+    const u32 choices[2] = {keying.flip ? 0x9910u : 0x4410u, keying.flip ? 0xbb32u : 0x4432u};
+#pragma unroll
+    for (int k = 0; k < N; k++) {
+      int value;
+      asm("prmt.b32 %0, %1, 0, %2;" : "=r"(value) : "r"(words[k / 2]), "r"(choices[k % 2]));
+      slots[k] = slot(value);
+    }
   }
 
-  INLINE u32 slot(u32 key) const {
+  INLINE u32 slot(int value) const {
+    const int first = table.first - keying.flip, last = table.last - keying.flip;
     // The quadrupling turns the shift by 30 into a high multiply. Any offset under 0 comes to run −1.
-    const int run = __mulhi(max(int(key * 4 + computed_once(-4 * table.first)), -1), int(table.multiplier));
-    return (key > u32(table.last) ? table.runs : run) + 1;
+    const int run = __mulhi(max(value * 4 + int(computed_once(u32(-4 * first))), -1), int(table.multiplier));
+    return value > last ? table.runs : run;
   }
 };
 
@@ -118,6 +130,7 @@ struct EvenSingles : NearestSingles {
 template <int BYTES> struct Guided : Classifier<BYTES, Guided<BYTES>> {
   typedef typename Width<BYTES>::Word Word;
   static constexpr int N = Width<BYTES>::PER_VECTOR;
+  static constexpr u32 ORIGIN = 1;
   static constexpr Word CROWDED = ~(~Word(0) >> 1);
 
   INLINE void stage() const {
@@ -128,34 +141,38 @@ template <int BYTES> struct Guided : Classifier<BYTES, Guided<BYTES>> {
       ((uint4 *)(shared_words + table.staged_at))[i] = __ldg((const uint4 *)table.cells + i);
   }
 
+  INLINE Word staged_cell(u32 index) const {
+    return *at_shared_address<Word>(shared_address_of(4 * this->table.staged_at) + index * u32(sizeof(Word)));
+  }
+
   INLINE Word offset_of(Word key) const {
-    return min(max(key, Word(this->table.guide_low)), Word(this->table.guide_high)) - Word(this->table.guide_low);
+    const Word low = this->table.guide_low;
+    return computed_once(min(max(key, low) - low, Word(this->table.guide_high) - low));
   }
 
   INLINE void classify(uint4 vector, u32 (&slots)[N]) const {
     const Table &table = this->table;
-    Word keys[N], cells[N], any_cell = 0;
-    bool is_any_outside = false;
+    Word keys[N], offsets[N], cells[N], any_cell = 0, furthest = 0;
 #pragma unroll
-    for (int k = 0; k < N; k++) keys[k] = this->keying.template key<BYTES>(Width<BYTES>::at(vector, k));
+    for (int k = 0; k < N; k++) keys[k] = this->keying.template key<BYTES>(Width<BYTES>::at(vector, k)), offsets[k] = offset_of(keys[k]);
     if (table.staged_at)
 #pragma unroll
-      for (int k = 0; k < N; k++) cells[k] = ((const Word *)(shared_words + table.staged_at))[u32(offset_of(keys[k]) >> table.guide_shift)];
+      for (int k = 0; k < N; k++) cells[k] = staged_cell(offsets[k] >> table.guide_shift);
     else
 #pragma unroll
-      for (int k = 0; k < N; k++) cells[k] = __ldg((const Word *)table.cells + u32(offset_of(keys[k]) >> table.guide_shift));
+      for (int k = 0; k < N; k++) cells[k] = __ldg((const Word *)table.cells + u32(offsets[k] >> table.guide_shift));
 #pragma unroll
     for (int k = 0; k < N; k++) {
-      slots[k] = u32((cells[k] + (offset_of(keys[k]) & ~(~Word(0) << table.guide_shift))) >> table.guide_shift) + 1;
-      any_cell |= cells[k], is_any_outside |= this->is_outside(keys[k]);
+      slots[k] = u32((cells[k] + (offsets[k] & ~(~Word(0) << table.guide_shift))) >> table.guide_shift);
+      any_cell |= cells[k], furthest = max(furthest, keys[k] - Word(table.first));
     }
     if (unlikely(any_cell & CROWDED))
 #pragma unroll
       for (int k = 0; k < N; k++)
-        if (cells[k] & CROWDED) slots[k] = search(keys[k], cells[k]) + 1;
-    if (is_any_outside)
+        if (cells[k] & CROWDED) slots[k] = search(keys[k], cells[k]);
+    if (furthest > Word(table.last) - Word(table.first))
 #pragma unroll
-      for (int k = 0; k < N; k++) slots[k] = this->is_outside(keys[k]) ? this->outside_slot(keys[k]) : slots[k];
+      for (int k = 0; k < N; k++) slots[k] = this->is_outside(keys[k]) ? this->outside_slot(keys[k]) - ORIGIN : slots[k];
   }
 
   INLINE u32 search(Word key, Word cell) const {

@@ -71,6 +71,17 @@ INLINE u32 computed_once(u32 value) {
   return value;
 }
 
+INLINE u64 computed_once(u64 value) {
+  asm("mov.b64 %0, %0;" : "+l"(value));
+  return value;
+}
+
+INLINE u32 *shared_word_at(u32 byte) { return (u32 *)((u8 *)shared_words + byte); }
+
+// With a place known by its address, no sample pays for adding the start of shared memory.
+INLINE u32 shared_address_of(u32 byte) { return computed_once(u32(__cvta_generic_to_shared(shared_word_at(byte)))); }
+template <class T> INLINE T *at_shared_address(u32 address) { return (T *)__cvta_shared_to_generic(address); }
+
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 INLINE void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }

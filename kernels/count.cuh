@@ -21,9 +21,10 @@ struct Job {
   u32 slots;        // Of this launch's lanes, for one layer.
   u32 layer_slots;  // From one layer's totals to the next.
   u32 slice_slots, teams;
-  u32 spare_mask;  // Which bits of its number choose the spare counter of a thread in `sliced`.
+  u32 copies;  // Of each counter in `banked`, and of the spare one in `sliced`. A power of two.
 
   INLINE u32 *layer_totals() const { return totals + blockIdx.z * layer_slots; }
+  INLINE u32 own_copy() const { return threadIdx.x & (copies - 1); }
   INLINE u32 slice_start() const { return blockIdx.x * slice_slots; }
 
   INLINE void prepare_totals() const {
@@ -52,10 +53,6 @@ template <class Self> struct Adder {
   }
 };
 
-INLINE u32 *shared_word_at(u32 byte) { return (u32 *)((u8 *)shared_words + byte); }
-
-// With a lane located by its address, no sample pays for adding the start of shared memory.
-INLINE u32 shared_address_of(u32 byte) { return computed_once(__cvta_generic_to_shared(shared_word_at(byte))); }
 INLINE void add_at(u32 shared_address, u32 count) { asm volatile("red.shared.add.u32 [%0], %1;" : : "r"(shared_address), "r"(count)); }
 
 // A 32-bit counter in shared memory for each slot of the block's slice, which is all slots unless sliced.
@@ -87,7 +84,7 @@ template <class Classify, class Add> struct Counting {
     job.prepare_totals();
     adder.clear();
 #pragma unroll
-    for (int k = 0; k < N; k++) lanes[k] = adder.locate(numbers[k] * job.table.slots);
+    for (int k = 0; k < N; k++) lanes[k] = adder.locate(numbers[k] * job.table.slots + Classify::ORIGIN);
   }
 
   INLINE void visit(uint4 vector, u32 keep) {

@@ -4,57 +4,65 @@
 // thread that caused it knows exactly what happened, and books the difference in the totals: one wrap for
 // its own slot, minus one for the neighbour's. Totals wrap too, so the order does not matter.
 //
-// The counters of a word are 8 slots apart, which keeps similar values in different words.
+// A slot's low two bits choose its byte, and each byte counts the slot 31 before the last byte's. That puts
+// any 32 similar values in different banks.
 #include "cache.cuh"
 #include "count.cuh"
 
-constexpr u32 APART = 8, FULL = 255;
+constexpr u32 APART = 31, FULL = 255, TOP_BITS = 0x80808080;
 
-INLINE u32 first_byte_of(u32 slot) { return (slot & ~31) | (slot * 4 & 28); }
-INLINE u32 shift_of(u32 slot) { return slot & 24; }
-INLINE u32 first_slot_of(u32 word) { return word / APART * 32 + word % APART; }
+// A *place* is a slot plus the address of the first word.
+INLINE u32 *word_of(u32 place) { return at_shared_address<u32>(place + place % 4 * APART); }
+INLINE u32 shift_of(u32 place) { return place % 4 * 8; }
+INLINE u32 one_for(u32 place) { return __funnelshift_l(0, 1, place * 8); }
+INLINE u32 slot_at(u32 place) { return place - shared_address_of(4 * SlotCache::WORDS); }
+
+// Some bytes of the first and last words have no slot. They get a number past the last slot's.
+INLINE u32 slot_of(u32 word, u32 byte) { return 4 * word - byte * APART; }
 
 struct Packed : Adder<Packed> {
   using Adder::Adder;
 
-  // The latest flat stretch, which the first group's threads book for the warp when another follows.
-  u32 run_slots[16] = {}, run_keep = 0, run_length = 0;
+  // The latest flat stretch, which the warp books when another follows.
+  u32 run_places[16] = {}, run_keep = 0, run_length = 0;
 
   INLINE u32 *words() const { return shared_words + SlotCache::WORDS; }
+  INLINE u32 locate(u32 first_slot) const { return shared_address_of(4 * SlotCache::WORDS + first_slot); }
   INLINE void clear() { clear_shared(SlotCache::WORDS + job.slice_slots / 4); }
 
-  template <int N> INLINE void add_vector(uint4 vector, const u32 (&lanes)[N], const u32 (&in_lane)[N], u32 keep) {
+  template <int N> INLINE void add_vector(uint4 vector, const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep) {
     const bool is_flat = is_flat_in_warp(vector, keep);
-    u32 slots[N], old_words[N];
+    u32 places[N], old_words[N];
 #pragma unroll
-    for (int k = 0; k < N; k++) slots[k] = lanes[k] + in_lane[k];
-    if (is_flat) return add_for_warp(slots, keep);
+    for (int k = 0; k < N; k++) places[k] = lanes[k] + slots[k];
+    if (is_flat) return add_for_warp(places, keep);
 
     // All adds are sent before any answer is looked at, so that they overlap.
 #pragma unroll
     for (int k = 0; k < N; k++) {
       old_words[k] = 0;
-      if (keep >> k & 1) old_words[k] = atomicAdd(shared_word_at(4 * SlotCache::WORDS + first_byte_of(slots[k])), 1 << shift_of(slots[k]));
+      if (keep >> k & 1) old_words[k] = atomicAdd(word_of(places[k]), one_for(places[k]));
     }
-    u32 least_room = FULL;
+    // Only a wrap clears a counter's top bit.
+    u32 cleared = 0;
 #pragma unroll
-    for (int k = 0; k < N; k++) least_room = min(least_room, ~old_words[k] & (1 << shift_of(slots[k])) * FULL);
-    if (unlikely(!least_room)) book_wraps(slots, old_words);
+    for (int k = 0; k < N; k++) cleared |= old_words[k] & ~(old_words[k] + one_for(places[k]));
+    if (unlikely(cleared & TOP_BITS)) book_wraps(places, old_words);
   }
 
-  template <int N> INLINE void book_wraps(const u32 (&slots)[N], const u32 (&old_words)[N]) {
+  template <int N> INLINE void book_wraps(const u32 (&places)[N], const u32 (&old_words)[N]) {
     u32 wrapped = 0;
 #pragma unroll
-    for (int k = 0; k < N; k++) wrapped |= u32((old_words[k] >> shift_of(slots[k]) & FULL) == FULL) << k;
+    for (int k = 0; k < N; k++) wrapped |= u32((old_words[k] >> shift_of(places[k]) & FULL) == FULL) << k;
 #pragma unroll 1
     for (; wrapped; wrapped &= wrapped - 1) {
-      u32 slot = pick(slots, __ffs(wrapped) - 1), old = pick(old_words, __ffs(wrapped) - 1) >> shift_of(slot);
+      u32 slot = slot_at(pick(places, __ffs(wrapped) - 1)), old = pick(old_words, __ffs(wrapped) - 1) >> shift_of(slot);
       // Each counter that a carry reaches has gained one too many, and has lost 256 if it was full.
 #pragma unroll 1
       for (u32 carry = 0;; carry = 1, old >>= 8) {
         const bool was_full = (old & FULL) == FULL;
         SlotCache::add(job.layer_totals(), slot, (was_full ? FULL + 1 : 0) - carry);
-        slot += APART;
+        slot -= APART;
         if (!was_full || !shift_of(slot) || slot >= job.slots) break;
       }
     }
@@ -69,27 +77,26 @@ struct Packed : Adder<Packed> {
     return __all_sync(WHOLE_WARP, repeats(vector.y) & repeats(vector.z) & repeats(vector.w) & (keep == __shfl_up_sync(WHOLE_WARP, keep, period)));
   }
 
-  template <int N> INLINE void add_for_warp(const u32 (&slots)[N], u32 keep) {
+  template <int N> INLINE void add_for_warp(const u32 (&places)[N], u32 keep) {
     bool goes_on = keep == run_keep;
 #pragma unroll
-    for (int k = 0; k < N; k++) goes_on &= slots[k] == run_slots[k];
+    for (int k = 0; k < N; k++) goes_on &= places[k] == run_places[k];
     if (unlikely(!goes_on)) {
       book_run();
       run_keep = keep;
 #pragma unroll
-      for (int k = 0; k < N; k++) run_slots[k] = slots[k];
+      for (int k = 0; k < N; k++) run_places[k] = places[k];
     }
     run_length++;
   }
 
+  // The threads that have the same place in their groups share its samples out.
   INLINE void book_run() {
-    const u32 period = job.walk.group_vectors, thread = threadIdx.x % 32;
-    if (run_length && thread < period) {
-      const u32 count = run_length * ((31 - thread) / period + 1);
+    if (!run_length) return;
+    const u32 period = job.walk.group_vectors, thread = threadIdx.x % 32, alike = (31 - thread % period) / period + 1;
 #pragma unroll 1
-      for (; run_keep; run_keep &= run_keep - 1)
-        SlotCache::add(job.layer_totals(), pick(run_slots, __ffs(run_keep) - 1), count);
-    }
+    for (u32 k = thread / period; k < 16 && run_keep >> k; k += alike)
+      if (run_keep >> k & 1) SlotCache::add(job.layer_totals(), slot_at(pick(run_places, k)), run_length * alike);
     run_length = 0;
   }
 
@@ -105,10 +112,10 @@ struct Packed : Adder<Packed> {
     }
 #pragma unroll 1
     for (u32 i = threadIdx.x; i < job.slice_slots / 4; i += blockDim.x) {
-      const u32 word = words()[i], first_slot = first_slot_of(i);
+      const u32 word = words()[i];
 #pragma unroll
-      for (u32 k = 0, slot = first_slot; k < 4; k++, slot += APART)
-        if ((word >> 8 * k & FULL) && slot < job.slots) atomicAdd(job.layer_totals() + slot, word >> 8 * k & FULL);
+      for (u32 k = 0; k < 4; k++)
+        if ((word >> 8 * k & FULL) && slot_of(i, k) < job.slots) atomicAdd(job.layer_totals() + slot_of(i, k), word >> 8 * k & FULL);
     }
   }
 };
@@ -132,10 +139,10 @@ KERNEL(merge_parked) {
   for (int k = 0; k < 8; k++) sums[warp][k][column] = pairs[k];
   __syncthreads();
   if (threadIdx.x >= 256) return;
-  const u32 word = threadIdx.x % 128, byte = threadIdx.x / 128, slot = first_slot_of(blockIdx.x * 128 + word) + APART * byte;
+  const u32 word = threadIdx.x % 128, byte = threadIdx.x / 128, slot = slot_of(blockIdx.x * 128 + word, byte);
   u32 pair = 0;
 #pragma unroll
   for (int from = 0; from < 32; from++) pair += sums[from][word % 4 * 2 + byte][word / 4];
   if ((pair & 0xffff) && slot < job.slots) atomicAdd(job.totals + slot, pair & 0xffff);
-  if ((pair >> 16) && slot + 2 * APART < job.slots) atomicAdd(job.totals + slot + 2 * APART, pair >> 16);
+  if ((pair >> 16) && slot - 2 * APART < job.slots) atomicAdd(job.totals + (slot - 2 * APART), pair >> 16);
 }

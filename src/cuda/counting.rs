@@ -197,7 +197,7 @@ impl Cuda {
             layer_slots: lanes.layer_slots as u32,
             slice_slots: slice_slots as u32,
             teams: plan.teams as u32,
-            spare_mask: plan.spare_counters as u32 - 1,
+            copies: plan.copies as u32,
             ..Job::zeroed()
         };
         let source = samples.deriving.map_or("", |deriving| deriving.source());

@@ -21,7 +21,7 @@ pub(super) struct Job {
     pub layer_slots: u32,
     pub slice_slots: u32,
     pub teams: u32,
-    pub spare_mask: u32,
+    pub copies: u32,
 }
 
 /// Interleaved or gray samples on the device, and which of them to leave out.

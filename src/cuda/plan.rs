@@ -13,11 +13,11 @@ const CACHE_WORDS: usize = 1024;
 pub(super) const PARKED_SLOTS_PER_BLOCK: usize = 512;
 const MOST_TEAMS: usize = 256;
 
+/// How far past its number `kernels/packed.cu` may put a slot's byte.
+const PACKED_STAGGER: usize = 96;
+
 /// Each slice reads all samples, so with more than this global atomics are faster.
 const MOST_SLICES: usize = 16;
-
-/// A block reads this many samples again in the time that `packed` takes to merge.
-const MOST_REREAD: usize = 190_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Card {
@@ -75,8 +75,9 @@ pub(super) struct Plan {
     pub staged_at: usize,
     /// Whether `packed` leaves its counters for `merge_parked`.
     pub parks: bool,
-    /// Where `sliced` adds other slices' samples: to one counter if the hardware merges equal adds, else to one in each bank.
-    pub spare_counters: usize,
+    /// Of each counter in `banked`. `sliced` adds other slices' samples to a spare counter, of which it has one
+    /// if the hardware merges equal adds, and else one in each bank.
+    pub copies: usize,
 }
 
 /// How a block lays its counters out in shared memory.
@@ -128,7 +129,11 @@ impl Plan {
             teams,
             counters,
             staged_at: if stages { guide_at } else { 0 },
-            spare_counters: if card.capability >= (8, 0) { 1 } else { BANKS },
+            copies: match strategy {
+                Strategy::Banked => counters.words / counters.slice_slots,
+                _ if card.capability >= (8, 0) => 1,
+                _ => BANKS,
+            },
             parks: strategy == Strategy::Packed && load.layers == 1 && teams >= 8,
         })
     }
@@ -138,17 +143,26 @@ impl Plan {
 fn choose(load: Load, card: &Card) -> Strategy {
     let (room, slots) = (card.limits.shared_bytes / 4, load.lanes * load.slots);
     let per_block = load.pixels * load.lanes / teams_for(load, 1, MOST_THREADS, card);
+    let copies = copies_of(slots, room);
+    // Copies take time to clear and merge, and fewer of them save less.
+    let copies_pay = per_block * copies >= BANKS * BANKS * slots;
     let all_slices = slots.div_ceil(room - BANKS);
     let slices = |strategy| Counters::new(strategy, load.slots, room).map(|counters| counters.slices);
     match () {
-        () if BANKS * slots + load.guide_words <= room && per_block >= BANKS * slots => Strategy::Banked,
+        () if copies * slots + load.guide_words <= room && copies_pay => Strategy::Banked,
         () if slots <= room => Strategy::Shared,
         () if load.pixels * 8 < load.slots => Strategy::Cached,
-        () if (2..=8).contains(&all_slices) && per_block * (all_slices - 1) < MOST_REREAD => Strategy::Sliced,
+        // A block reads a sample again in the time that `packed` takes to merge a counter.
+        () if (2..=8).contains(&all_slices) && per_block * (all_slices - 1) < slots => Strategy::Sliced,
         () if slices(Strategy::Packed).is_some() => Strategy::Packed,
         () if slices(Strategy::Sliced).is_some_and(|slices| slices <= 8) => Strategy::Sliced,
         () => Strategy::Cached,
     }
+}
+
+/// How many copies `banked` makes of each counter. With fewer than 8 it would be `shared` at greater cost.
+fn copies_of(slots: usize, room: usize) -> usize {
+    1 << (room / slots).clamp(8, BANKS).ilog2()
 }
 
 /// One block for each multiprocessor, or fewer where there is not a load for each thread.
@@ -169,14 +183,14 @@ impl Counters {
         let counters = match strategy {
             Strategy::Global => Self { words: 0, ..plain },
             Strategy::Cached => Self { words: CACHE_WORDS, ..plain },
-            Strategy::Banked => Self { words: BANKS * slots, ..plain },
+            Strategy::Banked => Self { words: copies_of(slots, room) * slots, ..plain },
             Strategy::PerThread => {
                 let threads = (room / slots.div_ceil(4) / 32 * 32).clamp(64, MOST_THREADS);
                 Self { words: slots.div_ceil(4) * threads, threads, ..plain }
             }
             Strategy::Sliced => Self::sliced(slots, slots.div_ceil(room - BANKS)),
             Strategy::Packed => {
-                let slice_slots = slots.next_multiple_of(PARKED_SLOTS_PER_BLOCK);
+                let slice_slots = (slots + PACKED_STAGGER).next_multiple_of(PARKED_SLOTS_PER_BLOCK);
                 Self { slice_slots, words: CACHE_WORDS + slice_slots / 4, ..plain }
             }
             _ => plain,
@@ -229,7 +243,7 @@ mod tests {
     #[test]
     fn a_strategy_that_cannot_serve_says_how_much_it_holds() {
         let refusal = Plan::new(Strategy::Banked, Load::least(65_536), &card(48, 3)).unwrap_err().to_string();
-        assert!(refusal.starts_with("banked holds 384 counters"), "{refusal}");
+        assert!(refusal.starts_with("banked holds 1536 counters"), "{refusal}");
         let old = Card { capability: (6, 1), ..card(48, 3) };
         assert!(Plan::new(Strategy::Warp, Load::least(256), &old).is_err());
     }

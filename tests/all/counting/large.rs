@@ -19,8 +19,9 @@ pub fn small_counters_overflow_into_the_totals(rig: &mut Rig) {
             let (spec, top) =
                 (Spec::new(sample_type, 1001, 900 / chosen.len(), chosen.len()), (1 << sample_type.bits()) - 1);
             let mut random = fastrand::Rng::with_seed(1);
-            // Values 8 apart share a word of packed counters, so their carries meet.
-            for picture in [spec.with(|_| Number::Int(top)), spec.with(|_| Number::Int(8 * random.i128(0..4)))] {
+            // Values 31 apart share a word of packed counters, so their carries meet. Those of 1 and 0 reach no slot.
+            let mut meeting = |_| Number::Int([96, 65, 34, 3, 32, 1, 0][random.usize(0..7)]);
+            for picture in [spec.with(|_| Number::Int(top)), spec.with(&mut meeting)] {
                 rig.check(&picture, &even(chosen, (0.into(), Number::Int(top)), top as usize + 1));
             }
         }
