@@ -163,7 +163,9 @@ template <int BYTES> struct Guided : Classifier<BYTES, Guided<BYTES>> {
       for (int k = 0; k < N; k++) cells[k] = __ldg((const Word *)table.cells + u32(offsets[k] >> table.guide_shift));
 #pragma unroll
     for (int k = 0; k < N; k++) {
-      slots[k] = u32((cells[k] + (offsets[k] & ~(~Word(0) << table.guide_shift))) >> table.guide_shift);
+      // A mask would do, but the logic units are busier than the multipliers.
+      const Word in_cell = offsets[k] + (offsets[k] >> table.guide_shift) * computed_once(~Word(0) << table.guide_shift);
+      slots[k] = u32((cells[k] + in_cell) >> table.guide_shift);
       any_cell |= cells[k], furthest = max(furthest, keys[k] - Word(table.first));
     }
     if (unlikely(any_cell & CROWDED))

@@ -41,7 +41,9 @@ struct Keying {
 
   template <int BYTES> INLINE typename Width<BYTES>::Word key(typename Width<BYTES>::Word bits) const {
     typedef typename Width<BYTES>::Word Word;
-    return bits ^ Word(flip) ^ ((0 - (bits >> (8 * BYTES - 1))) & Word(flip_if_negative));
+    const Word ordered = bits ^ ((0 - (bits >> (8 * BYTES - 1))) & Word(flip_if_negative));
+    // `flip` is at most the top bit. Where an add flips that too, it joins the arithmetic that follows.
+    return BYTES == sizeof(Word) ? ordered + Word(flip) : ordered ^ Word(flip);
   }
 };
 
