@@ -20,6 +20,9 @@ INLINE u32 slot_at(u32 place) { return place - shared_address_of(4 * SlotCache::
 // Some bytes of the first and last words have no slot. They get a number past the last slot's.
 INLINE u32 slot_of(u32 word, u32 byte) { return 4 * word - byte * APART; }
 
+// After all teams' counters, each of their warps has a word that marks the stretches it has parked.
+INLINE u32 *marks_of(const Job &job, u32 team, u32 warp) { return job.parked + job.teams * job.slice_slots / 4 + team * 32 + warp; }
+
 struct Packed : Adder<Packed> {
   using Adder::Adder;
 
@@ -104,12 +107,7 @@ struct Packed : Adder<Packed> {
     book_run();
     __syncthreads();
     SlotCache::merge(job.layer_totals());
-    if (job.parked) {
-      uint4 *parked = (uint4 *)job.parked + blockIdx.y * (job.slice_slots / 16);
-#pragma unroll 2
-      for (u32 i = threadIdx.x; i < job.slice_slots / 16; i += blockDim.x) parked[i] = ((const uint4 *)words())[i];
-      return;
-    }
+    if (job.parked) return park();
 #pragma unroll 1
     for (u32 i = threadIdx.x; i < job.slice_slots / 4; i += blockDim.x) {
       const u32 word = words()[i];
@@ -118,27 +116,42 @@ struct Packed : Adder<Packed> {
         if ((word >> 8 * k & FULL) && slot_of(i, k) < job.slots) atomicAdd(job.layer_totals() + slot_of(i, k), word >> 8 * k & FULL);
     }
   }
+
+  // A warp takes every 32nd stretch of 512 counters, and leaves out the empty ones: many images use little of their range.
+  INLINE void park() const {
+    uint4 *parked = (uint4 *)job.parked + blockIdx.y * (job.slice_slots / 16);
+    u32 marks = 0;
+#pragma unroll 2
+    for (u32 i = threadIdx.x; i < job.slice_slots / 16; i += MOST_THREADS) {
+      const uint4 counters = ((const uint4 *)words())[i];
+      if (__any_sync(WHOLE_WARP, counters.x | counters.y | counters.z | counters.w)) parked[i] = counters, marks |= 1 << i / MOST_THREADS;
+    }
+    if (threadIdx.x % 32 == 0) *marks_of(job, blockIdx.y, threadIdx.x / 32) = marks;
+  }
 };
 
 ENTRIES(Packed)
 
 // Sums the counters that the teams have parked, which moves far fewer bytes than an atomic add for each
-// would. A block takes 512 slots, and each of its warps every 32nd team.
+// would. A block takes one stretch, and each of its warps every 32nd team.
 KERNEL(merge_parked) {
   // Two sums to a word. There are at most 256 teams, so 16 bits hold each.
   __shared__ u32 sums[32][8][33];
   const u32 team_vectors = job.slice_slots / 16, warp = threadIdx.x / 32, column = threadIdx.x % 32;
-  u32 pairs[8] = {};
-#pragma unroll 5
-  for (u32 team = warp; team < job.teams; team += 32) {
-    const uint4 parked = __ldcg((const uint4 *)job.parked + (team * team_vectors + blockIdx.x * 32 + column));
+  const u32 asked = warp + 32 * column, marks = asked < job.teams ? __ldcg(marks_of(job, asked, blockIdx.x % 32)) : 0;
+  const u32 present = __ballot_sync(WHOLE_WARP, marks >> blockIdx.x / 32 & 1);
+  uint4 parked[8] = {};
 #pragma unroll
-    for (int k = 0; k < 8; k++) pairs[k] += Width<4>::at(parked, k / 2) >> k % 2 * 8 & 0x00ff00ff;
-  }
+  for (u32 turn = 0; turn < 8; turn++)
+    if (present >> turn & 1) parked[turn] = __ldcg((const uint4 *)job.parked + ((warp + 32 * turn) * team_vectors + blockIdx.x * 32 + column));
+  u32 pairs[8] = {};
+#pragma unroll
+  for (u32 turn = 0; turn < 8 && present >> turn; turn++)
+#pragma unroll
+    for (int k = 0; k < 8; k++) pairs[k] += Width<4>::at(parked[turn], k / 2) >> k % 2 * 8 & 0x00ff00ff;
 #pragma unroll
   for (int k = 0; k < 8; k++) sums[warp][k][column] = pairs[k];
-  __syncthreads();
-  if (threadIdx.x >= 256) return;
+  if (!__syncthreads_or(present) || threadIdx.x >= 256) return;
   const u32 word = threadIdx.x % 128, byte = threadIdx.x / 128, slot = slot_of(blockIdx.x * 128 + word, byte);
   u32 pair = 0;
 #pragma unroll

@@ -192,7 +192,7 @@ impl Cuda {
             walk: Walk::new(samples, area, &channels[..plan.lanes]).shared_among(plan.teams * plan.shape.threads),
             table: lanes.table.staged_at(plan.staged_at),
             totals: totals.current().address() + 4 * lanes.offset as u64,
-            parked: if plan.parks { parked.room(&self.driver, plan.teams * slice_slots)? } else { 0 },
+            parked: if plan.parks { parked.room(&self.driver, plan.parked_bytes())? } else { 0 },
             slots: (plan.lanes * table.slots()) as u32,
             layer_slots: lanes.layer_slots as u32,
             slice_slots: slice_slots as u32,
@@ -236,6 +236,7 @@ impl Lanes<'_> {
             pixels: area.pixels() as usize,
             vectors: all.vectors(),
             group_vectors: all.group_vectors as usize,
+            is_plain: all.is_plain(),
             layers: samples.geometry.pages,
             guide_words: self.table.guide_words(),
         }

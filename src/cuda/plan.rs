@@ -37,6 +37,7 @@ pub(super) struct Load {
     /// What one layer's walk reads, and what a team needs a thread for each of.
     pub vectors: usize,
     pub group_vectors: usize,
+    pub is_plain: bool,
     pub layers: usize,
     pub guide_words: usize,
 }
@@ -44,7 +45,7 @@ pub(super) struct Load {
 impl Load {
     /// A strategy that cannot take this cannot take any load with so many slots.
     pub fn least(slots: usize) -> Self {
-        Self { slots, lanes: 1, pixels: 1, vectors: 1, group_vectors: 1, layers: 1, guide_words: 0 }
+        Self { slots, lanes: 1, pixels: 1, vectors: 1, group_vectors: 1, is_plain: true, layers: 1, guide_words: 0 }
     }
 }
 
@@ -137,6 +138,11 @@ impl Plan {
             parks: strategy == Strategy::Packed && load.layers == 1 && teams >= 8,
         })
     }
+
+    /// The teams' counters, and a word of marks for each of their warps.
+    pub fn parked_bytes(&self) -> usize {
+        self.teams * (self.counters.slice_slots + 4 * self.shape.threads / 32)
+    }
 }
 
 /// `auto`'s strategy.
@@ -144,16 +150,18 @@ fn choose(load: Load, card: &Card) -> Strategy {
     let (room, slots) = (card.limits.shared_bytes / 4, load.lanes * load.slots);
     let per_block = load.pixels * load.lanes / teams_for(load, 1, MOST_THREADS, card);
     let copies = copies_of(slots, room);
-    // Copies take time to clear and merge, and fewer of them save less.
-    let copies_pay = per_block * copies >= BANKS * BANKS * slots;
+    // Copies take time to clear and merge. They save less if they are few, or if a vector holds few samples.
+    let per_vector = (load.pixels * load.lanes / load.vectors).clamp(1, 16);
+    let copies_pay = per_block * copies * per_vector >= 16 * BANKS * BANKS * slots;
     let all_slices = slots.div_ceil(room - BANKS);
+    // `packed` merges a counter in the time that a block reads a sample, and a ragged walk halves its speed.
+    let packed_readings = if load.is_plain { 1 } else { 2 };
     let slices = |strategy| Counters::new(strategy, load.slots, room).map(|counters| counters.slices);
     match () {
         () if copies * slots + load.guide_words <= room && copies_pay => Strategy::Banked,
         () if slots <= room => Strategy::Shared,
         () if load.pixels * 8 < load.slots => Strategy::Cached,
-        // A block reads a sample again in the time that `packed` takes to merge a counter.
-        () if (2..=8).contains(&all_slices) && per_block * (all_slices - 1) < slots => Strategy::Sliced,
+        () if (2..=8).contains(&all_slices) && per_block * (all_slices - packed_readings) < slots => Strategy::Sliced,
         () if slices(Strategy::Packed).is_some() => Strategy::Packed,
         () if slices(Strategy::Sliced).is_some_and(|slices| slices <= 8) => Strategy::Sliced,
         () => Strategy::Cached,
@@ -222,6 +230,7 @@ mod tests {
                     pixels,
                     vectors: size(28),
                     group_vectors,
+                    is_plain: pixels % 2 == 0,
                     layers: size(8),
                     guide_words: 4 * size(14),
                 };
