@@ -153,12 +153,14 @@ fn choose(load: Load, card: &Card) -> Strategy {
     // Copies take time to clear and merge. They save less if they are few, or if a vector holds few samples.
     let per_vector = (load.pixels * load.lanes / load.vectors).clamp(1, 16);
     let copies_pay = per_block * copies * per_vector >= 16 * BANKS * BANKS * slots;
+    // Shared memory is taken from the L1 cache. Only a full set of copies is worth nearly all of it.
+    let copies_fit = copies * slots + load.guide_words <= if copies == BANKS { room } else { room * 3 / 4 };
     let all_slices = slots.div_ceil(room - BANKS);
     // `packed` merges a counter in the time that a block reads a sample, and a ragged walk halves its speed.
     let packed_readings = if load.is_plain { 1 } else { 2 };
     let slices = |strategy| Counters::new(strategy, load.slots, room).map(|counters| counters.slices);
     match () {
-        () if copies * slots + load.guide_words <= room && copies_pay => Strategy::Banked,
+        () if copies_fit && copies_pay => Strategy::Banked,
         () if slots <= room => Strategy::Shared,
         () if load.pixels * 8 < load.slots => Strategy::Cached,
         () if (2..=8).contains(&all_slices) && per_block * (all_slices - packed_readings) < slots => Strategy::Sliced,
