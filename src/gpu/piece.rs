@@ -59,9 +59,8 @@ impl Geometry {
 
     /// A bit of `mask` for each pixel, in the order of the piece's planes or pages.
     fn mask_words(&self, mask: &Mask) -> Vec<u64> {
-        let mut words = vec![0; self.plane_pixels() / 64 + 1];
+        let mut words = vec![0; self.plane_pixels() / 64];
         mask.copy_bits(self.area, &mut words);
-        words.pop();
         words.repeat(self.pages)
     }
 

@@ -107,7 +107,7 @@ impl Mask {
         x < self.width && y < self.height && self.bits_from(y * self.width + x) & 1 == 1
     }
 
-    /// Writes the bits of `area`, row after row with no gaps, into zeroed words with one to spare.
+    /// Writes the bits of `area`, row after row with no gaps, into zeroed words.
     pub(crate) fn copy_bits(&self, area: Rect, words: &mut [u64]) {
         let (rows, length) =
             if area.width == self.width { (1, area.pixels() as usize) } else { (area.height, area.width) };
@@ -191,9 +191,9 @@ mod tests {
             for (across, down) in ends(width).flat_map(|across| ends(height).map(move |down| (across.clone(), down))) {
                 let area = Rect::new(across.start, down.start, across.len(), down.len());
                 let expected = Mask::from_fn(area.width, area.height, |x, y| mask.keeps(area.x + x, area.y + y));
-                let mut words = vec![0; expected.words.len()];
+                let mut words = vec![0; (area.pixels() as usize).div_ceil(64)];
                 mask.copy_bits(area, &mut words);
-                assert_eq!(words, expected.words, "{area:?}");
+                assert_eq!(words, expected.words[..words.len()], "{area:?}");
             }
         }
     }
