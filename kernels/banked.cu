@@ -10,7 +10,7 @@ struct Banked : Adder<Banked> {
   using Adder::Adder;
 
   INLINE void clear() { clear_shared(job.slots * job.copies); }
-  INLINE u32 locate(u32 first_slot) const { return shared_address_of(4 * (first_slot * job.copies + job.own_copy())); }
+  INLINE u32 locate(u32 first_slot) const { return shared_address_of(4 * (first_slot * job.copies + own_among(job.copies))); }
 
   // Adding 0 costs less than a branch.
   template <int N> INLINE void add_vector(uint4, const u32 (&lanes)[N], const u32 (&slots)[N], u32 keep) {

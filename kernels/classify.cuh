@@ -70,6 +70,7 @@ struct Scaled : Classifier<2, Scaled> {
 
 // Adding this to a small float rounds it to a whole number, and leaves that in the low bits.
 constexpr float ROUNDER = 8388608.f;
+constexpr u32 ROUNDER_BITS = 0x4b000000;
 
 // Even runs of wider samples: multiply, and look at the table only when near an edge.
 template <int BYTES> struct Even : Classifier<BYTES, Even<BYTES>> {
@@ -94,14 +95,28 @@ template <int BYTES> struct Even : Classifier<BYTES, Even<BYTES>> {
   }
 };
 
+// `count + (a >= b)`, through the borrow flag. The compiler's way takes an instruction more.
+INLINE u32 plus_one_if_at_least(u32 count, u32 a, u32 b) {
+  asm("sub.cc.u32 %1, %1, %2; subc.u32 %0, %0, -1;" : "+r"(count), "+r"(a) : "r"(b));
+  return count;
+}
+
 // `Even` for f32 with no branch: each sample is compared with its nearest edge.
 // The table has at least two runs, and does not end between −0 and +0.
 struct NearestSingles : Classifier<4, NearestSingles> {
+  static constexpr u32 ORIGIN = -ROUNDER_BITS;
+  const u32 above_slot = computed_once(table.runs + 1 - ORIGIN), nan_slot = computed_once(table.runs + 2 - ORIGIN);
+  const u32 *const edges = (const u32 *)computed_once(u64(table.starts) - 4ull * ROUNDER_BITS);
+
   INLINE u32 slot(u32 bits) const {
     const float sample = __uint_as_float(bits), position = (sample - __uint_as_float(table.first_bits)) * table.scale;
-    const u32 edge = __float_as_uint(fminf(fmaxf(position, 0), table.runs - 1) + ROUNDER) - __float_as_uint(ROUNDER);
-    const u32 inside = edge + ((bits ^ (int(bits) >> 31 | 1u << 31)) >= start(edge));
-    return sample != sample ? table.runs + 2 : sample > __uint_as_float(table.last_bits) ? table.runs + 1 : inside;
+    // A multiply can clamp to 0..1 at no cost. Scaling there and back moves a position by at most 3/16, as there are
+    // at most 2^20 runs; with the margin that is under 1/2, so the edge is still one of the sample's run.
+    const float last_edge = table.runs - 1, share = __saturatef(position * rough_reciprocal(last_edge));
+    const u32 edge = __float_as_uint(__fmaf_rn(share, last_edge, ROUNDER));
+    const u32 inside = plus_one_if_at_least(edge, bits ^ (int(bits) >> 31 | 1u << 31), __ldg(edges + edge));
+    const u32 of_number = computed_once(sample > __uint_as_float(table.last_bits) ? above_slot : inside);
+    return sample != sample ? nan_slot : of_number;
   }
 };
 
@@ -118,7 +133,7 @@ struct EvenSingles : NearestSingles {
       const float position = sample > last ? runs + 0.5f : fmaxf(fminf((sample - first) * table.scale, runs - 0.5f), -0.5f);
       const float floor_plus_one = __fadd_rd(position, ROUNDER + 1);
       const float off_centre = position - ((floor_plus_one - ROUNDER) - 0.5f);
-      slots[k] = __float_as_uint(floor_plus_one) - __float_as_uint(ROUNDER);
+      slots[k] = __float_as_uint(floor_plus_one);
       // The product with 0 makes a NaN doubtful.
       doubtful |= !(fabsf(__fmaf_rn(sample, 0.f, off_centre)) < clear);
     }

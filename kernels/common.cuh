@@ -67,6 +67,15 @@ template <class T, int N> INLINE T pick(const T (&values)[N], int k) {
 
 INLINE u32 low_bits(int count) { return (1u << count) - 1; }
 
+// This thread's one of `count` things, which is a power of two.
+INLINE u32 own_among(u32 count) { return threadIdx.x & (count - 1); }
+
+// Good to an ulp.
+INLINE float rough_reciprocal(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
 // Keeps the compiler from taking a sum apart, and so doing some of it again for each sample.
 INLINE u32 computed_once(u32 value) {
   asm("mov.b32 %0, %0;" : "+r"(value));

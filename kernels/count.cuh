@@ -21,10 +21,9 @@ struct Job {
   u32 slots;        // Of this launch's lanes, for one layer.
   u32 layer_slots;  // From one layer's totals to the next.
   u32 slice_slots, teams;
-  u32 copies;  // Of each counter in `banked`, and of the spare one in `sliced`. A power of two.
+  u32 copies, spares;  // Of each counter in `banked`, and past the slice in `sliced`. Powers of two.
 
   INLINE u32 *layer_totals() const { return totals + blockIdx.z * layer_slots; }
-  INLINE u32 own_copy() const { return threadIdx.x & (copies - 1); }
   INLINE u32 slice_start() const { return blockIdx.x * slice_slots; }
 
   INLINE void prepare_totals() const {

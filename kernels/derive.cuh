@@ -11,9 +11,7 @@ INLINE double quotient(double dividend, double divisor) { return dividend / divi
 // The same for whole numbers of at most 16 bits. One correction brings a reciprocal that is good to an ulp to
 // within 2^-20 ulp of the quotient, and no such quotient is within 2^-17 ulp of where rounding turns.
 INLINE float quotient(int dividend, int divisor) {
-  float reciprocal;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(float(divisor)));
-  const float rough = dividend * reciprocal;
+  const float reciprocal = rough_reciprocal(divisor), rough = dividend * reciprocal;
   return __fmaf_rn(__fmaf_rn(-rough, divisor, dividend), reciprocal, rough);
 }
 

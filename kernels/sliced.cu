@@ -8,7 +8,7 @@ struct Sliced : SharedAdder<Sliced> {
 
   // Other slices' samples go to a spare counter, which costs less than a branch.
   INLINE void add(u32 lane, u32 slot) {
-    atomicAdd(shared_word_at(min(lane + 4 * slot, 4 * (job.slice_slots + job.own_copy()))), 1);
+    atomicAdd(shared_word_at(min(lane + 4 * slot, 4 * (job.slice_slots + own_among(job.spares)))), 1);
   }
 };
 

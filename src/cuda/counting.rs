@@ -197,7 +197,8 @@ impl Cuda {
             layer_slots: lanes.layer_slots as u32,
             slice_slots: slice_slots as u32,
             teams: plan.teams as u32,
-            copies: plan.copies as u32,
+            copies: plan.counters.copies as u32,
+            spares: plan.spares as u32,
             ..Job::zeroed()
         };
         let source = samples.deriving.map_or("", |deriving| deriving.source());

@@ -22,6 +22,8 @@ pub(super) struct Job {
     pub slice_slots: u32,
     pub teams: u32,
     pub copies: u32,
+    pub spares: u32,
+    pub padding: u32,
 }
 
 /// Interleaved or gray samples on the device, and which of them to leave out.

@@ -76,9 +76,9 @@ pub(super) struct Plan {
     pub staged_at: usize,
     /// Whether `packed` leaves its counters for `merge_parked`.
     pub parks: bool,
-    /// Of each counter in `banked`. `sliced` adds other slices' samples to a spare counter, of which it has one
-    /// if the hardware merges equal adds, and else one in each bank.
-    pub copies: usize,
+    /// The counters to which `sliced` adds other slices' samples: one if the hardware merges equal adds, and
+    /// else one in each bank.
+    pub spares: usize,
 }
 
 /// How a block lays its counters out in shared memory.
@@ -86,7 +86,8 @@ pub(super) struct Plan {
 pub(super) struct Counters {
     pub slices: usize,
     pub slice_slots: usize,
-
+    /// Of each counter. Only `banked` has more than one.
+    pub copies: usize,
     words: usize,
     threads: usize,
 }
@@ -130,11 +131,7 @@ impl Plan {
             teams,
             counters,
             staged_at: if stages { guide_at } else { 0 },
-            copies: match strategy {
-                Strategy::Banked => counters.words / counters.slice_slots,
-                _ if card.capability >= (8, 0) => 1,
-                _ => BANKS,
-            },
+            spares: if card.capability >= (8, 0) { 1 } else { BANKS },
             parks: strategy == Strategy::Packed && load.layers == 1 && teams >= 8,
         })
     }
@@ -184,16 +181,19 @@ fn teams_for(load: Load, slices: usize, threads: usize, card: &Card) -> usize {
 impl Counters {
     fn sliced(slots: usize, slices: usize) -> Self {
         let slice_slots = slots.div_ceil(slices);
-        Self { slices, slice_slots, words: slice_slots + BANKS, threads: MOST_THREADS }
+        Self { slices, slice_slots, copies: 1, words: slice_slots + BANKS, threads: MOST_THREADS }
     }
 
     /// `None` if `strategy` cannot keep `slots` in `room` words.
     fn new(strategy: Strategy, slots: usize, room: usize) -> Option<Self> {
-        let plain = Self { slices: 1, slice_slots: slots, words: slots, threads: MOST_THREADS };
+        let plain = Self { slices: 1, slice_slots: slots, copies: 1, words: slots, threads: MOST_THREADS };
         let counters = match strategy {
             Strategy::Global => Self { words: 0, ..plain },
             Strategy::Cached => Self { words: CACHE_WORDS, ..plain },
-            Strategy::Banked => Self { words: copies_of(slots, room) * slots, ..plain },
+            Strategy::Banked => {
+                let copies = copies_of(slots, room);
+                Self { copies, words: copies * slots, ..plain }
+            }
             Strategy::PerThread => {
                 let threads = (room / slots.div_ceil(4) / 32 * 32).clamp(64, MOST_THREADS);
                 Self { words: slots.div_ceil(4) * threads, threads, ..plain }

@@ -5,7 +5,7 @@ use histoscope::image::{Number, SampleType};
 use histoscope::request::{Bins, Outside, Request};
 use histoscope::{Backend, Strategy};
 
-use super::picture::{Content, Spec};
+use super::picture::{Content, Picture, Spec};
 use super::rig::{Rig, even, inner_range, uneven};
 
 const POSITIONS: [&str; 4] = ["0", "1", "2", "3"];
@@ -90,17 +90,27 @@ pub fn floats_on_and_beside_each_edge(rig: &mut Rig) {
     ];
     for sample_type in [SampleType::F16, SampleType::F32, SampleType::F64] {
         for ((low, high), bins) in ranges.into_iter().flat_map(|range| [1, 10, 256, 5000].map(|bins| (range, bins))) {
-            let nothing = Spec::new(sample_type, 0, 0, 1).filled(Content::Zero, 0);
             let request = even(&["0"], (low.into(), high.into()), bins);
-            let edges = super::oracle::count(nothing.view(), &request).remove(0).edges;
-            let picture = Spec::new(sample_type, 3, bins + 1, 1).with(|index| match edges[index / 3] {
-                Number::F32(edge) => [edge.next_down(), edge, edge.next_up()][index % 3].into(),
-                edge => [edge.to_f64().next_down(), edge.to_f64(), edge.to_f64().next_up()][index % 3].into(),
-            });
+            let picture = on_and_beside_each_edge(sample_type, &request);
             rig.check(&picture, &request);
             rig.check(&picture, &Request { open_end: low < high, ..request });
         }
     }
+}
+
+/// With this many bins, the rounding of an `f32` position comes closest to choosing the wrong edge.
+pub fn singles_beside_a_million_edges(rig: &mut Rig) {
+    let request = even(&["0"], (0.0.into(), 0.7.into()), (1 << 20) - 3);
+    rig.check(&on_and_beside_each_edge(SampleType::F32, &request), &request);
+}
+
+fn on_and_beside_each_edge(sample_type: SampleType, request: &Request) -> Picture {
+    let nothing = Spec::new(sample_type, 0, 0, 1).filled(Content::Zero, 0);
+    let edges = super::oracle::count(nothing.view(), request).remove(0).edges;
+    Spec::new(sample_type, 3, edges.len(), 1).with(|index| match edges[index / 3] {
+        Number::F32(edge) => [edge.next_down(), edge, edge.next_up()][index % 3].into(),
+        edge => [edge.to_f64().next_down(), edge.to_f64(), edge.to_f64().next_up()][index % 3].into(),
+    })
 }
 
 pub fn extreme_64_bit_ranges(rig: &mut Rig) {

@@ -47,6 +47,7 @@ on_every_device! {
     matrix::full_hd_images,
     matrix::every_strategy_serves_a_photo_like_image,
     matrix::floats_on_and_beside_each_edge,
+    matrix::singles_beside_a_million_edges,
     matrix::extreme_64_bit_ranges,
     matrix::many_channels,
     matrix::three_bytes_in_any_order,
